@@ -1,0 +1,18 @@
+"""Hidden structure in text and sequences."""
+
+from typing import TYPE_CHECKING
+
+from latens._core import VERSION as __version__
+from latens._core import simd_level
+from latens._lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from latens import text, topics
+    from latens._persistence import load
+    from latens._topic_model import TopicModel
+
+__all__ = ["TopicModel", "__version__", "load", "simd_level", "text", "topics"]
+
+__getattr__, __dir__ = lazy_attributes(
+    globals(), TopicModel="_topic_model", load="_persistence", text="text", topics="topics"
+)

@@ -1,0 +1,65 @@
+"""Checks of the settings that many functions share."""
+
+import functools
+import math
+import os
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from latens import _core
+from latens._types import Seed
+
+MAX_THREADS = 256
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def whole_number(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    _check_range(name, value, Integral, "a whole number", low, high)
+    return int(value)
+
+
+def real_number(name: str, value: Any, low: float, high: float = math.inf) -> float:
+    _check_range(name, value, Real, "a number", low, high)
+    return float(value)
+
+
+def _check_range(name: str, value: Any, kind: type, noun: str, low: float, high: float) -> None:
+    span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+    message = f"{name} must be {noun} {span}, not {value!r}."
+    if isinstance(value, bool) or not isinstance(value, kind):
+        raise TypeError(message)
+    if not low <= value <= high:  # type: ignore[operator]
+        raise ValueError(message)
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
+
+
+def generator(random_state: Seed) -> "np.random.Generator":
+    if not isinstance(random_state, np.random.Generator | np.random.RandomState | None):
+        whole_number("random_state", random_state, 0)
+    return np.random.default_rng(random_state)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None is OMP_NUM_THREADS if set, else every core; -1 is every core, -2 all but one."""
+    if n_jobs is None:
+        setting = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        n_jobs = int(setting) if setting.isdecimal() and int(setting) else -1
+    if not whole_number("n_jobs", n_jobs, -MAX_THREADS):
+        raise ValueError("n_jobs must not be 0. Use 1 for one thread, or -1 for every core.")
+    return min(int(n_jobs) if n_jobs > 0 else max(_cores() + 1 + int(n_jobs), 1), MAX_THREADS)
+
+
+@functools.cache
+def _cores() -> int:
+    return _core.available_cores()

@@ -1,0 +1,96 @@
+"""The one EM loop: restarts, convergence and progress, for every iterative model.
+
+Ctrl-C needs no code here. Python stops between steps, and the Rust core within them.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from latens._progress import ProgressBar
+
+# One small change may be a turning point of an objective that is free to fall.
+QUIET_ITERATIONS = 3
+
+Parameters = TypeVar("Parameters")
+Parameters_co = TypeVar("Parameters_co", covariant=True)
+
+
+class Problem(Protocol[Parameters_co]):
+    """A model bound to its data. It holds the statistics, so that they can stay in Rust."""
+
+    @property
+    def n_shards(self) -> int: ...
+
+    @property
+    def warm_up(self) -> int:
+        """Iterations before convergence is looked for."""
+
+    def start(self) -> None:
+        """Begin afresh, from new parameters."""
+
+    def expect(self, shard: int) -> float:
+        """Merge a shard's statistics into those held, and return its part of the objective."""
+
+    def maximise(self) -> None:
+        """Turn the statistics held into parameters."""
+
+    def parameters(self) -> Parameters_co:
+        """A copy of the current parameters."""
+
+
+class Schedule(NamedTuple):
+    max_iter: int
+    tol: float
+    n_init: int
+
+
+@dataclass(frozen=True)
+class Fit(Generic[Parameters]):
+    parameters: Parameters
+    history: list[float]
+    converged: bool
+
+
+def run_em(
+    problem: Problem[Parameters], schedule: Schedule, *, label: str, progress: bool | None
+) -> Fit[Parameters]:
+    """The fit with the highest objective. Its history has the objective after each iteration."""
+    best: Fit[Parameters] | None = None
+    with ProgressBar(label, progress) as bar:
+        for attempt in range(schedule.n_init):
+            problem.start()
+            objectives = [_expect(problem)]
+            converged = False
+            while len(objectives) <= schedule.max_iter and not converged:
+                problem.maximise()
+                objectives.append(_expect(problem))
+                converged = _has_converged(objectives, schedule.tol, problem.warm_up)
+                if bar.is_due:
+                    done = 1 if converged else _estimate_progress(objectives, schedule)
+                    status = f"iteration {len(objectives) - 1}"
+                    bar.update((attempt + done) / schedule.n_init, status)
+            if best is None or objectives[-1] > best.history[-1]:
+                best = Fit(problem.parameters(), objectives[1:], converged)
+    assert best is not None
+    return best
+
+
+def _expect(problem: Problem[Parameters]) -> float:
+    return math.fsum(problem.expect(shard) for shard in range(problem.n_shards))
+
+
+def _has_converged(objectives: list[float], tol: float, warm_up: int) -> bool:
+    if tol == 0 or len(objectives) <= warm_up + QUIET_ITERATIONS:
+        return False
+    changes = [abs(new - old) for old, new in pairwise(objectives[-QUIET_ITERATIONS - 1 :])]
+    # Small but growing changes are EM leaving a saddle point.
+    return max(changes) <= tol * abs(objectives[-1]) and changes[-1] <= changes[0]
+
+
+def _estimate_progress(objectives: list[float], schedule: Schedule) -> float:
+    """Changes fall roughly with the square of the iteration, which foretells the last one."""
+    change = abs(objectives[-1] - objectives[-2])
+    by_tolerance = math.sqrt(schedule.tol * abs(objectives[-1]) / change) if change else 0
+    return min(max(by_tolerance, (len(objectives) - 1) / schedule.max_iter), 1)

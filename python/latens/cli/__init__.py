@@ -1,0 +1,40 @@
+"""The `latens` command. Results go to standard output; notes and errors to standard error."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+import latens
+from latens.cli._output import note
+from latens.cli._topics import demo, infer, topics
+
+app = App(name="latens", help="Find hidden structure in text.", version=latens.__version__)
+for command in demo, topics, infer:
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command. A user's error is one line and a non-zero status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            app(arguments, print_error=False, exit_on_error=False, result_action="return_none")
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # Python flushes once more at exit, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (CycloptsError, MemoryError, OSError, TypeError, ValueError) as error:
+        note(f"latens: {_describe(error)}")
+        sys.exit(2 if isinstance(error, CycloptsError) else 1)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) or type(error).__name__

@@ -1,0 +1,163 @@
+"""The commands that find topics and apply them."""
+
+import csv
+import sys
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+import latens
+from latens.cli._demo import standard_library_docstrings
+from latens.cli._output import note, print_json, printable, spreadsheet_cell
+
+if TYPE_CHECKING:
+    from latens.text import Corpus
+
+AT_LEAST_ONE = validators.Number(gte=1)
+Flag = Annotated[bool, Parameter(negative=())]
+
+
+@Parameter(name="*", group="Reading the corpus")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """
+    Parameters
+    ----------
+    text_column
+        The column that holds the text: its name, or its position from 0.
+    id_column
+        The column that names each document.
+    encoding
+        The file's encoding, if it is detected wrongly.
+    format
+        The file's format, if its name does not tell.
+    header
+        Whether a CSV or TSV file starts with column names.
+    vocabulary
+        The words of a file of counts, one a line.
+    """
+
+    text_column: str | None = None
+    id_column: str | None = None
+    encoding: str | None = None
+    format: Literal["lines", "jsonl", "csv", "tsv", "ldac", "uci", "mm"] | None = None
+    header: bool = True
+    vocabulary: Path | None = None
+
+    def read(self, path: Path) -> "Corpus":
+        return latens.text.read_corpus(path, **asdict(self))
+
+
+DEFAULT_READING = Reading()
+
+
+def demo() -> None:
+    """Show the topics of the docstrings in Python's standard library."""
+    model = latens.TopicModel(12, random_state=0)
+    _fit(model, latens.text.Corpus(texts=standard_library_docstrings()))
+    _print_topics(model, 10)
+
+
+def topics(
+    corpus: Path,
+    /,
+    *,
+    n_topics: Annotated[int, Parameter(alias="-k", validator=AT_LEAST_ONE)] = 10,
+    model: Literal["lda", "plsa"] = "lda",
+    words: Annotated[int, Parameter(validator=AT_LEAST_ONE)] = 10,
+    seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
+    save: Path | None = None,
+    json: Flag = False,
+    jobs: int | None = None,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Find the topics of a corpus, and print each one's share and words.
+
+    Parameters
+    ----------
+    corpus
+        A folder of text files, or a file: one document a line, JSON Lines, CSV, TSV, LDA-C,
+        UCI bag of words or Matrix Market.
+    n_topics
+        The number of topics.
+    model
+        The kind of model.
+    words
+        How many words to print for each topic.
+    seed
+        The same seed gives the same topics.
+    save
+        Write the model to this file, for `latens infer`.
+    json
+        Print JSON.
+    jobs
+        Threads to use. By default, every core.
+    """
+    if save is not None:
+        _check_destination(save, corpus)
+    documents = reading.read(corpus)
+    fitted = latens.TopicModel(n_topics, model=model, random_state=seed, n_jobs=jobs)
+    _fit(fitted, documents)
+    if save is not None:
+        fitted.save(save)
+    if json:
+        found = zip(fitted.topic_prob_.tolist(), fitted.top_words(words), strict=True)
+        listed = [{"topic": i, "share": share, "words": top} for i, (share, top) in enumerate(found)]
+        print_json({"model": model, "n_documents": len(documents), "topics": listed})
+    else:
+        _print_topics(fitted, words)
+
+
+def infer(
+    model: Path, corpus: Path, /, *, json: Flag = False, reading: Reading = DEFAULT_READING
+) -> None:
+    """Print each document's topic shares under a saved model, as CSV.
+
+    Parameters
+    ----------
+    model
+        A file from `latens topics --save`.
+    corpus
+        The documents, in any form that `latens topics` reads.
+    json
+        Print one JSON object a line.
+    """
+    fitted = latens.load(model)
+    if not isinstance(fitted, latens.TopicModel):
+        raise ValueError(f"{model} holds a {type(fitted).__name__}, and infer needs a TopicModel.")
+    documents = reading.read(corpus)
+    shares = fitted.transform(documents)
+    rows = zip(documents.ids or (), shares.argmax(axis=1).tolist(), shares.round(6), strict=True)
+    if json:
+        for name, topic, row in rows:
+            print_json({"id": name, "topic": topic, "shares": row.tolist()})
+        return
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(["id", "topic", *(f"topic_{topic}" for topic in range(shares.shape[1]))])
+    table.writerows([spreadsheet_cell(name), topic, *row.tolist()] for name, topic, row in rows)
+
+
+def _check_destination(path: Path, corpus: Path) -> None:
+    """Fail before the fit, not after it."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"--save {path} must name a file in a folder that exists.")
+    if path.exists() and path.samefile(corpus):
+        raise ValueError(f"--save {path} would overwrite the corpus. Choose another name.")
+
+
+def _fit(model: "latens.TopicModel", corpus: "Corpus") -> None:
+    if corpus.texts is None and corpus.vocabulary is None:
+        note("No vocabulary was found, so words are shown by number. See --vocabulary.")
+    start = time.perf_counter()
+    model.fit(corpus)
+    size = f"{len(corpus):,} documents, {model.topic_word_.shape[1]:,} terms"
+    ending = "" if model.converged_ else ", and had not yet converged"
+    note(f"{size}: fitted in {time.perf_counter() - start:.2f} s{ending}")
+
+
+def _print_topics(model: "latens.TopicModel", n_words: int) -> None:
+    for topic, words in enumerate(model.top_words(n_words)):
+        print(f"{topic:>3} {model.topic_prob_[topic]:>6.1%}  {printable(' '.join(words))}")

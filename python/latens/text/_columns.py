@@ -1,0 +1,102 @@
+"""Which columns of a table hold the text, the label and the id."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from latens.text._corpus import Corpus
+
+TEXT_NAMES = {"text", "texts", "content", "body", "document", "文本", "内容", "正文"}
+LABEL_NAMES = {"label", "labels", "category", "class", "标签", "类别"}
+ID_NAMES = {"id", "doc id", "document id"}
+# One column is the prose if it has this many times the letters of any other.
+PROSE_RATIO = 3
+SAMPLE_SIZE = 1000
+
+
+class Table(NamedTuple):
+    names: list[str]
+    column: Callable[[int], list[Any]]
+    # The names came from a first row, which could in truth be a document.
+    may_lack_header: bool = False
+
+
+def normal_name(name: str) -> str:
+    return name.strip().casefold().replace("_", " ")
+
+
+def to_corpus(
+    table: Table, text: str | int | None, label: str | int | None, identifier: str | int | None
+) -> Corpus:
+    if not table.names or not table.column(0):
+        raise ValueError("there are no documents in it.")
+    texts = _find(table, "text_column", text, TEXT_NAMES)
+    labels = _find(table, "label_column", label, LABEL_NAMES)
+    ids = _find(table, "id_column", identifier, ID_NAMES)
+    return Corpus(
+        texts=_documents(table.column(_prose(table) if texts is None else texts)),
+        labels=None if labels is None else list(map(_as_text, table.column(labels))),
+        ids=None if ids is None else list(map(_as_text, table.column(ids))),
+    )
+
+
+def _find(table: Table, option: str, given: str | int | None, usual: set[str]) -> int | None:
+    """The position of the column that was asked for, or else of the one with a usual name."""
+    names = table.names
+    if isinstance(given, str) and names.count(given) == 1:
+        return names.index(given)
+    wanted = usual if given is None else {normal_name(str(given))}
+    found = [index for index, name in enumerate(names) if normal_name(name) in wanted]
+    if given is not None and (isinstance(given, int) or not found):
+        if str(given).isdecimal() and int(given) < len(names):
+            return int(given)
+        raise ValueError(f"{option} {given!r} is not among its columns: {_listed(names)}.")
+    if len(found) > 1 and (given is not None or usual is TEXT_NAMES):
+        raise _ambiguous(option, [names[index] for index in found])
+    return found[0] if len(found) == 1 else None
+
+
+def _prose(table: Table) -> int:
+    letters = [_mean_letters(table.column(index)) for index in range(len(table.names))]
+    if not max(letters):
+        raise ValueError(f"none of its columns holds text: {_listed(table.names)}.")
+    likely = [index for index, mean in enumerate(letters) if mean * PROSE_RATIO > max(letters)]
+    if len(likely) > 1:
+        raise _ambiguous("text_column", [table.names[index] for index in likely])
+    name = table.names[likely[0]]
+    is_wordy = len(normal_name(name).split()) > 3 or not name.isascii()
+    if table.may_lack_header and is_wordy and 3 * len(name) > min(max(letters), 60):
+        raise ValueError(
+            f"its first row, {name!r:.40}, may be a document and not a header. Say so with "
+            "header=False (--no-header), or name the column with text_column (--text-column)."
+        )
+    return likely[0]
+
+
+def _mean_letters(column: list[Any]) -> float:
+    sample = column[:: len(column) // SAMPLE_SIZE + 1]
+    texts = (str(cell)[:10_000] for cell in sample if isinstance(cell, str | list))
+    return sum(sum(map(str.isalpha, text)) for text in texts) / len(sample)
+
+
+def _documents(column: list[Any]) -> list[Any]:
+    """Texts or, from JSON, lists of tokens. A missing one is an empty document."""
+    if all(isinstance(cell, list | None) for cell in column) and any(column):
+        return [cell or [] for cell in column]
+    for position, cell in enumerate(column, 1):
+        if isinstance(cell, list | dict):
+            raise ValueError(f"the text of record {position} is {cell!r:.40}, not a string.")
+    return list(map(_as_text, column))
+
+
+def _as_text(cell: object) -> str:
+    is_missing = cell is None or cell != cell  # NaN, which Python's own JSON writer allows
+    return "" if is_missing else str(cell)
+
+
+def _ambiguous(option: str, names: list[str]) -> ValueError:
+    flag = "--" + option.replace("_", "-")
+    return ValueError(f"several columns could be meant: {_listed(names)}. Choose with {option} ({flag}).")
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f"{name!r:.40}" for name in names[:20]) + ", …" * (len(names) > 20)

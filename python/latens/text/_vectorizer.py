@@ -1,0 +1,236 @@
+"""Text to a matrix of counts or TF-IDF weights."""
+
+import functools
+import itertools
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from latens import _core
+from latens._checks import is_auto, one_of, thread_count, whole_number
+from latens._persistence import Persistent
+from latens._types import Floats
+from latens.text import _stop_words
+from latens.text._documents import Tokenizer, as_documents, count, sample
+from latens.text._pruning import document_limits
+
+MAX_NGRAM = 16
+
+
+class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns texts, or lists of tokens, into a sparse matrix with one row a document.
+
+    Words are runs of letters and digits, folded in case and width. Runs of Chinese characters
+    become their overlapping pairs. Tokens that you cut yourself are kept as they are.
+
+    Parameters
+    ----------
+    weighting : {"count", "tfidf"}
+        "tfidf" is count × (1 + ln((1 + documents) / (1 + df))), with rows of length one.
+    stop_words : "auto", a language code, a collection of words, or None
+        "auto" is English, Chinese, and any other language that the texts turn out to be in.
+    min_df, max_df : int, float or "auto"
+        The fewest and most documents that a term may be in, as a number or a share.
+    max_features : int, optional
+        Keep only this many terms, the most frequent.
+    ngram_range : (int, int)
+        The shortest and longest runs of words to count, once stop words are gone.
+    tokenizer : callable, optional
+        Cuts one text into tokens, in place of the built-in rules.
+    min_length : int
+        The fewest characters in a word. Applies to the built-in rules, and not to Chinese.
+    keep_numbers : bool
+        Whether words without a letter count. Applies to the built-in rules.
+    vocabulary : sequence of str, or a mapping from term to column, optional
+        Use exactly these terms, with no pruning.
+    n_jobs : int, optional
+        Threads. By default OMP_NUM_THREADS if set, else every core.
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+        Each term's column. Learned terms are in code point order.
+    stop_words_ : frozenset
+        The stop words in force.
+    idf_ : array
+        Each term's inverse document frequency.
+
+    Examples
+    --------
+    >>> vectorizer = Vectorizer()
+    >>> vectorizer.fit_transform(["The cat's dinner", "A CAT, a cat and 2 dogs"]).toarray()
+    array([[1, 1, 0],
+           [2, 0, 1]])
+    >>> vectorizer.vocabulary_
+    {'cat': 0, 'dinner': 1, 'dogs': 2}
+    """
+
+    _state: ClassVar[Mapping[str, Any]] = {"vocabulary_": dict, "stop_words_": frozenset, "idf_": "V"}
+
+    vocabulary_: dict[str, int]
+    stop_words_: frozenset[str]
+    idf_: Floats
+
+    def __init__(
+        self,
+        *,
+        weighting: str = "count",
+        stop_words: str | Iterable[str] | None = "auto",
+        min_df: float | str = "auto",
+        max_df: float | str = "auto",
+        max_features: int | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        tokenizer: Tokenizer | None = None,
+        min_length: int = 2,
+        keep_numbers: bool = False,
+        vocabulary: Iterable[str] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.weighting = weighting
+        self.stop_words = stop_words
+        self.min_df = min_df
+        self.max_df = max_df
+        self.max_features = max_features
+        self.ngram_range = ngram_range
+        self.tokenizer = tokenizer
+        self.min_length = min_length
+        self.keep_numbers = keep_numbers
+        self.vocabulary = vocabulary
+        self.n_jobs = n_jobs
+
+    def fit(self, texts: Any, y: object = None) -> Self:
+        """Learn the vocabulary."""
+        self._learn(texts)
+        return self
+
+    def fit_transform(self, texts: Any, y: object = None) -> sparse.csr_matrix:
+        """Learn the vocabulary and return the texts' matrix, reading them once."""
+        return self._matrix(*self._learn(texts))
+
+    def transform(self, texts: Any) -> sparse.csr_matrix:
+        """The texts' matrix. Terms outside the vocabulary are left out."""
+        self._require_fit()
+        census = self._count(as_documents(texts), self.stop_words_)
+        return self._matrix(census, _columns(census, self.vocabulary_))
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The term of each column."""
+        self._require_fit()
+        return np.array(list(self.vocabulary_), dtype=object)
+
+    def _learn(self, texts: Any) -> tuple[_core.Census, NDArray[np.int32]]:
+        one_of("weighting", self.weighting, ("count", "tfidf"))
+        documents = as_documents(texts)
+        if not documents:
+            raise ValueError("texts is empty. Give at least one document.")
+        vocabulary = None if self.vocabulary is None else _numbered(self.vocabulary)
+        if is_auto(self.stop_words):
+            stop_words = _detect_stop_words(documents).difference(vocabulary or ())
+        else:
+            stop_words = _stop_words.named(self.stop_words)
+        census = self._count(documents, stop_words)
+        frequencies = census.document_frequencies()
+        if vocabulary is None:
+            vocabulary, columns = self._select(census, frequencies)
+        else:
+            columns = _columns(census, vocabulary)
+        is_kept = columns >= 0
+        in_documents = np.bincount(columns[is_kept], frequencies[is_kept], len(vocabulary))
+        self.vocabulary_, self.stop_words_ = vocabulary, stop_words
+        self.idf_ = 1 + np.log((1 + len(documents)) / (1 + in_documents))
+        return census, columns
+
+    def _count(self, documents: list[Any], stop_words: frozenset[str]) -> _core.Census:
+        if self.tokenizer is not None and not callable(self.tokenizer):
+            raise TypeError(f"tokenizer must be a function or None, not {self.tokenizer!r}.")
+        if np.shape(self.ngram_range) != (2,):
+            raise TypeError(f"ngram_range must be a pair such as (1, 2), not {self.ngram_range!r}.")
+        shortest = whole_number("ngram_range[0]", self.ngram_range[0], 1, MAX_NGRAM)
+        longest = whole_number("ngram_range[1]", self.ngram_range[1], shortest, MAX_NGRAM)
+        min_length = whole_number("min_length", self.min_length, 1, sys.maxsize)
+        keep_punctuation = not is_auto(self.stop_words) or self.vocabulary is not None
+        rules = _rules(stop_words, min_length, bool(self.keep_numbers), keep_punctuation)
+        counter = _core.Counter(rules, (shortest, longest), thread_count(self.n_jobs))
+        return count(counter, documents, self.tokenizer)
+
+    def _select(
+        self, census: _core.Census, frequencies: NDArray[np.uint32]
+    ) -> tuple[dict[str, int], NDArray[np.int32]]:
+        low, high = document_limits(self.min_df, self.max_df, frequencies, census.n_documents)
+        limit = len(frequencies)
+        if self.max_features is not None:
+            limit = min(whole_number("max_features", self.max_features, 1), limit)
+        terms, columns = census.select(low, high, limit)
+        if not len(frequencies):
+            raise ValueError(
+                "The vocabulary is empty: the texts hold only stop words, numbers and single "
+                "letters. See stop_words, keep_numbers and min_length."
+            )
+        if not terms:
+            raise ValueError(
+                f"The vocabulary is empty: no term is in at least {low} and at most {high} "
+                "documents. Lower min_df or raise max_df."
+            )
+        return dict(zip(terms, itertools.count())), columns
+
+    def _matrix(self, census: _core.Census, columns: NDArray[np.int32]) -> sparse.csr_matrix:
+        values: NDArray[Any]
+        values, indices, offsets = census.matrix(columns)
+        if self.weighting == "tfidf":
+            values = values * self.idf_[indices]
+            sizes = np.diff(offsets)
+            lengths = np.sqrt(np.add.reduceat(np.square(values), offsets[:-1][sizes > 0]))
+            values /= np.repeat(lengths, sizes[sizes > 0])
+        shape = census.n_documents, len(self.vocabulary_)
+        return sparse.csr_matrix((values, indices, offsets), shape=shape)
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        if _numbered(self.vocabulary_) != self.vocabulary_ or len(self.vocabulary_) != len(self.idf_):
+            raise ValueError("vocabulary_ and idf_ do not match")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+@functools.lru_cache(maxsize=16)
+def _rules(
+    stop_words: frozenset[str], min_length: int, keep_numbers: bool, keep_punctuation: bool
+) -> _core.TermRules:
+    return _core.TermRules(list(stop_words), min_length, keep_numbers, keep_punctuation)
+
+
+def _detect_stop_words(documents: list[Any]) -> frozenset[str]:
+    counter = _core.Counter(_rules(frozenset(), 2, False, False), (1, 1), 1)
+    census = count(counter, sample(documents), None)
+    return _stop_words.detected(dict(zip(census.terms(), census.token_frequencies(), strict=True)))
+
+
+def _columns(census: _core.Census, vocabulary: dict[str, int]) -> NDArray[np.int32]:
+    return np.fromiter(map(vocabulary.get, census.terms(), itertools.repeat(-1)), np.int32)
+
+
+def _numbered(vocabulary: Iterable[str]) -> dict[str, int]:
+    """The user's terms and their columns, in column order."""
+    if isinstance(vocabulary, str) or not isinstance(vocabulary, Iterable):
+        raise TypeError(f"vocabulary must be a collection of terms, not {vocabulary!r:.40}.")
+    if isinstance(vocabulary, Mapping):
+        if sorted(vocabulary.values()) != list(range(len(vocabulary))):
+            raise ValueError("vocabulary must number its terms from 0, each number once.")
+        vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
+    terms = sorted(vocabulary) if isinstance(vocabulary, set | frozenset) else vocabulary
+    columns: dict[str, int] = {}
+    for term in terms:
+        if not isinstance(term, str) or term in columns:
+            raise ValueError(f"vocabulary must hold strings, each once. See {term!r}.")
+        columns[str(term)] = len(columns)
+    if not columns:
+        raise ValueError("vocabulary is empty. Use None to learn one from the texts.")
+    return columns

@@ -1,0 +1,116 @@
+"""Turns whatever holds counts into one checked form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+from latens import _core
+from latens._types import Floats
+
+# The kernels work in 32-bit floats, which overflow or lose everything beyond these.
+MAX_TOTAL = 1e13
+MIN_PEAK = 1e-6
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Compressed rows of positive counts, with sorted and distinct columns."""
+
+    offsets: NDArray[np.uintp]
+    columns: NDArray[np.uint32]
+    values: NDArray[np.float32]
+    n_words: int
+
+    @property
+    def n_documents(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def row_sizes(self) -> NDArray[np.intp]:
+        return np.diff(self.offsets.view(np.intp))
+
+    @cached_property
+    def _totals(self) -> list[Floats]:
+        return _core.totals(self)
+
+    @property
+    def document_lengths(self) -> Floats:
+        return self._totals[0]
+
+    @property
+    def word_totals(self) -> Floats:
+        return self._totals[1]
+
+    def check_fittable(self) -> None:
+        if not len(self.values):
+            raise ValueError("X is all zeros, so there is nothing to fit. It needs word counts.")
+        if self.values.max() < MIN_PEAK:
+            raise ValueError(f"All values in X are below {MIN_PEAK:g}. Scale them up.")
+
+
+def as_counts(X: Any) -> Counts:
+    matrix = _checked_sparse(X) if sparse.issparse(X) else _checked_dense(X)
+    if matrix.nnz and not 0 < matrix.data.min() <= matrix.data.max() <= MAX_TOTAL:
+        _check_values(matrix)
+    if not matrix.has_canonical_format:
+        matrix = matrix.astype(np.float64)
+        matrix.sum_duplicates()
+    values = np.ascontiguousarray(matrix.data, np.float32)
+    if not values.all():
+        matrix = matrix.astype(np.float32)
+        matrix.eliminate_zeros()
+        values = matrix.data
+    if values.sum() > MAX_TOTAL:
+        _refuse_total()
+    columns = np.ascontiguousarray(matrix.indices, np.int32).view(np.uint32)
+    return Counts(matrix.indptr.astype(np.uintp), columns, values, matrix.shape[1])
+
+
+def _checked_dense(X: Any) -> Any:
+    if isinstance(X, list | tuple) and X and isinstance(X[0], str):
+        raise TypeError("X holds text, not counts. Use latens.TopicModel, or a Vectorizer first.")
+    dense = check_array(X, dtype=[np.float64, np.float32, np.int64], ensure_all_finite=False)
+    return sparse.csr_array(dense)
+
+
+def _checked_sparse(X: Any) -> Any:
+    """A CSR array that may share X's buffers. SciPy trusts indices, so they are checked first."""
+    if X.ndim != 2 or 0 in X.shape or X.shape[1] >= 2**31:
+        raise ValueError(
+            f"X has shape {X.shape}. It needs one row a document, and from 1 to 2^31 - 1 columns."
+        )
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported: X must hold counts.")
+    try:
+        if X.format in ("csr", "csc", "bsr"):
+            matrix = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+            matrix.check_format(full_check=True)
+            return matrix.tocsr()
+        X = X.tocoo()
+        # Duplicates are added up here, which could overflow a small integer type.
+        return sparse.coo_array((X.data.astype(np.float64), X.coords), shape=X.shape).tocsr()
+    except ValueError as error:
+        raise ValueError(f"X has indices out of range or out of order: {error}") from None
+
+
+def _check_values(matrix: Any) -> None:
+    def place(is_bad: NDArray[np.bool_]) -> str:
+        entry = is_bad.argmax()
+        row = np.searchsorted(matrix.indptr, entry, side="right") - 1
+        return f"X has {float(matrix.data[entry])} at row {row}, column {matrix.indices[entry]}"
+
+    if (not_finite := ~np.isfinite(matrix.data)).any():
+        raise ValueError(f"NaN or infinite values in data: {place(not_finite)}. Use 0 for no count.")
+    if (negative := matrix.data < 0).any():
+        raise ValueError(f"Negative values in data: {place(negative)}. Topic models need counts.")
+    if matrix.data.max() > MAX_TOTAL:
+        _refuse_total()
+
+
+def _refuse_total() -> NoReturn:
+    raise ValueError(f"The values in X add up to more than {MAX_TOTAL:g}. Scale them down.")

@@ -1,0 +1,82 @@
+"""LDA by collapsed variational inference, as a problem for the EM driver.
+
+The sweep updates the topics in place, so the M-step has only the priors left to learn.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from latens import _core
+from latens._types import Floats
+from latens.topics._base import Attributes, export
+from latens.topics._counts import Counts
+from latens.topics._priors import USUAL_ALPHA, USUAL_ETA, next_prior, opportunities
+from latens.topics._starts import Start
+
+# Before topics have formed, every document looks evenly mixed, and the priors would balloon.
+SWEEPS_BEFORE_LEARNING = 8
+
+
+class Cvb0:
+    """`alpha` and `eta` are the given priors, or None for one that is learned."""
+
+    n_shards = 1
+
+    def __init__(
+        self,
+        counts: Counts,
+        n_topics: int,
+        starts: Iterator[Start],
+        *,
+        alpha: Floats | None,
+        eta: Floats | None,
+        method: str,
+        threads: int,
+    ) -> None:
+        self._counts, self._n_topics, self._starts, self._method = counts, n_topics, starts, method
+        self._given_alpha, self._given_eta = alpha, eta
+        self.warm_up = SWEEPS_BEFORE_LEARNING if alpha is None or eta is None else 0
+        self._lengths, self._repeats = np.unique(counts.document_lengths, return_counts=True)
+        pseudo_counts = None
+        if eta is not None and eta.ndim:
+            pseudo_counts = np.broadcast_to(eta - eta.min(), (n_topics, counts.n_words)).T
+        self._solver = _core.Cvb0(counts, n_topics, method == "cvb0", pseudo_counts, threads)
+
+    def start(self) -> None:
+        alpha, eta = self._given_alpha, self._given_eta
+        self._alpha = np.full(self._n_topics, USUAL_ALPHA if alpha is None else alpha)
+        self._eta = USUAL_ETA if eta is None else float(eta.min())
+        self._sweeps = 0
+        self._solver.set_priors(self._alpha.tolist(), self._eta)
+        self._solver.start(next(self._starts))
+
+    def expect(self, shard: int) -> float:
+        self._sweeps += 1
+        return self._solver.sweep()
+
+    def maximise(self) -> None:
+        if not 0 < self.warm_up <= self._sweeps:
+            return
+        in_documents, for_words = self._solver.prior_draws()
+        if self._given_alpha is None:
+            chances = opportunities(self._lengths, self._alpha.sum(), self._repeats)
+            self._alpha = next_prior(np.array(in_documents), chances, USUAL_ALPHA)
+        if self._given_eta is None:
+            n_words = self._counts.n_words
+            chances = opportunities(np.array(self._solver.topic_sizes()), n_words * self._eta)
+            self._eta = float(next_prior(sum(for_words), n_words * chances, USUAL_ETA))
+        self._solver.set_priors(self._alpha.tolist(), self._eta)
+
+    def parameters(self) -> Attributes:
+        order, attributes = export(self._solver, self._counts, self._n_topics)
+        eta = self._given_eta
+        totals = np.array(self._solver.topic_sizes()) + self._counts.n_words * self._eta
+        return attributes | {
+            "method_": self._method,
+            "doc_topic_prior_": self._alpha[order],
+            "topic_word_prior_": (
+                self._eta if eta is None or not eta.ndim else eta[order] if eta.ndim == 2 else eta
+            ),
+            "_topic_totals": totals[order],
+        }

@@ -1,0 +1,135 @@
+"""Probabilistic latent semantic analysis."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from latens import _core
+from latens._checks import thread_count
+from latens._types import Floats, Seed
+from latens.topics._base import Attributes, TopicEstimator, export
+from latens.topics._counts import Counts
+from latens.topics._starts import Start
+
+
+class PLSA(TopicEstimator):
+    """Probabilistic latent semantic analysis (Hofmann 1999), fitted by EM.
+
+    One fit gives both forms of the model, which Bayes' rule turns into each other:
+
+        P(d, w) = P(d) Σz P(z|d) P(w|z) = Σz P(z) P(d|z) P(w|z)
+
+    Parameters
+    ----------
+    n_components : int
+        The number of topics.
+    max_iter : int
+        The most iterations of one start.
+    tol : float or "auto"
+        Stop once the likelihood's relative change stays below this; 0 runs `max_iter` iterations.
+        "auto" goes from 1e-7 on tiny problems to 5e-5 on large ones.
+    n_init : int or "auto"
+        How many random starts to try. "auto" goes from 64 on tiny problems to 1 on large ones.
+    init : array (topics, words), or a pair of one (documents, topics) and that, optional
+        The one start to use.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same bits for every `n_jobs`.
+    n_jobs : int, optional
+        Threads. By default OMP_NUM_THREADS if set, else every core.
+    progress : bool, optional
+        Show a bar. By default only on a terminal, for long fits.
+
+    Attributes
+    ----------
+    topic_word_, components_ : array (topics, words)
+        P(w|z). Topics are numbered by falling share.
+    doc_topic_ : array (documents, topics)
+        P(z|d).
+    topic_doc_ : array (topics, documents)
+        P(d|z).
+    doc_prob_, topic_prob_, word_prob_ : arrays
+        P(d), P(z) and P(w).
+    log_likelihood_ : float
+        Σ n(d,w) log P(w|d). `history_` has its value after each of the `n_iter_` iterations.
+    converged_ : bool
+        Whether the tolerance was met.
+
+    Examples
+    --------
+    >>> counts = [[4, 2, 0, 0], [2, 1, 0, 0], [0, 0, 1, 3]]
+    >>> PLSA(2, random_state=0).fit(counts).topic_word_.round(2)
+    array([[0.67, 0.33, 0.  , 0.  ],
+           [0.  , 0.  , 0.25, 0.75]])
+    """
+
+    _state: ClassVar[Mapping[str, Any]] = {**TopicEstimator._state, "doc_prob_": "D"}
+    _most_starts = 64
+
+    doc_prob_: Floats
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        *,
+        max_iter: int = 1000,
+        tol: float | str = "auto",
+        n_init: int | str = "auto",
+        init: Any = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_init = n_init
+        self.init = init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    @property
+    def components_(self) -> Floats:
+        return self.topic_word_
+
+    @property
+    def topic_doc_(self) -> Floats:
+        return self.doc_topic_.T * self.doc_prob_ / self.topic_prob_[:, np.newaxis]
+
+    @property
+    def log_likelihood_(self) -> float:
+        return float(self.history_[-1])
+
+    def _problem(self, counts: Counts, starts: Iterator[Start]) -> "_Em":
+        return _Em(counts, int(self.n_components), starts, thread_count(self.n_jobs))
+
+    def _auto_tol(self, steps: int) -> float:
+        return min(max(steps * 1e-11, 1e-7), 5e-5)
+
+    def _document_prior(self) -> tuple[Floats, Floats]:
+        return np.zeros_like(self.topic_prob_), self.topic_prob_
+
+
+class _Em:
+    warm_up = 0
+
+    def __init__(self, counts: Counts, n_topics: int, starts: Iterator[Start], threads: int):
+        self._counts, self._n_topics, self._starts = counts, n_topics, starts
+        self._solver = _core.Plsa(counts, n_topics, threads)
+        self.n_shards = self._solver.n_shards
+
+    def start(self) -> None:
+        self._solver.start(next(self._starts))
+
+    def expect(self, shard: int) -> float:
+        return self._solver.expect(shard)
+
+    def maximise(self) -> None:
+        self._solver.maximise()
+
+    def parameters(self) -> Attributes:
+        _, attributes = export(self._solver, self._counts, self._n_topics)
+        lengths = self._counts.document_lengths
+        attributes["doc_topic_"][lengths == 0] = attributes["topic_prob_"]
+        return attributes | {"doc_prob_": lengths / lengths.sum()}

@@ -1,0 +1,44 @@
+//! Zeroed, page-aligned memory whose allocation can fail without aborting.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
+
+use crate::error::{Error, Result};
+
+pub struct Buffer<T> {
+    memory: MmapMut,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        let bytes = rows.saturating_mul(columns).saturating_mul(size_of::<T>());
+        let memory = MmapMut::map_anon(bytes).map_err(|_| Error::OutOfMemory(bytes))?;
+        // Huge pages spare most page faults and TLB misses. It is a hint, and may be refused.
+        #[cfg(target_os = "linux")]
+        let _ = memory.advise(memmap2::Advice::HugePage);
+        Ok(Self {
+            memory,
+            element: PhantomData,
+        })
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.memory)
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.memory)
+    }
+}

@@ -1,0 +1,24 @@
+//! Every way in which the core can fail.
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("Could not allocate {:.1} GB. Use fewer topics, terms or documents.", *.0 as f64 / 1e9)]
+    OutOfMemory(usize),
+    #[error("Could not start threads ({0}). Lower n_jobs.")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("Interrupted.")]
+    Interrupted,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Fails with `rule` unless it `holds`.
+pub(crate) fn require(holds: bool, rule: &str) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::Invalid(rule.to_owned()))
+    }
+}

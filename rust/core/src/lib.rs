@@ -1,0 +1,11 @@
+//! The algorithms of latens. Nothing here knows Python: views go in, typed errors come out.
+
+mod buffer;
+pub mod error;
+pub mod parallel;
+pub mod ragged;
+mod random;
+pub mod simd;
+pub mod sparse;
+pub mod text;
+pub mod topics;

@@ -1,0 +1,124 @@
+//! Special functions in vector lanes.
+
+use fearless_simd::{f32x4, prelude::*};
+
+const QUEUE: usize = 64;
+
+/// A running sum of `weight * ln(value)`, held in `f64`.
+///
+/// Terms queue up, because one logarithm is a long chain of steps that would stall its caller.
+pub(crate) struct LogSum {
+    weights: [[f32; 4]; QUEUE],
+    values: [[f32; 4]; QUEUE],
+    queued: usize,
+    sum: f64,
+}
+
+impl LogSum {
+    pub fn new() -> Self {
+        Self {
+            weights: [[0.0; 4]; QUEUE],
+            values: [[1.0; 4]; QUEUE],
+            queued: 0,
+            sum: 0.0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, weights: f32x4<S>, values: f32x4<S>) {
+        self.weights[self.queued % QUEUE] = weights.to_array();
+        self.values[self.queued % QUEUE] = values.to_array();
+        self.queued += 1;
+        if self.queued == QUEUE {
+            self.total(weights.simd);
+        }
+    }
+
+    #[inline(always)]
+    pub fn total<S: Simd>(&mut self, simd: S) -> f64 {
+        self.weights[self.queued..].fill([0.0; 4]);
+        let weights = self.weights.as_flattened().chunks_exact(S::f32s::LEN);
+        let values = self.values.as_flattened().chunks_exact(S::f32s::LEN);
+        let mut sums = S::f64s::splat(simd, 0.0);
+        for (weights, values) in weights.zip(values) {
+            let logs = ln::<S>(S::f32s::from_slice(simd, values));
+            let (low, high) = (S::f32s::from_slice(simd, weights) * logs).widen();
+            sums += low + high;
+        }
+        self.queued = 0;
+        self.sum += sums.reduce_sum();
+        self.sum
+    }
+}
+
+/// The natural logarithm of positive numbers, to about two units in the last place.
+///
+/// With x = m 2^e and m within √2 of one, ln x = e ln 2 + 2 artanh((m - 1) / (m + 1)).
+#[inline(always)]
+fn ln<S: Simd>(x: S::f32s) -> S::f32s {
+    const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+    let bits: S::i32s = x.bitcast();
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> MANTISSA_BITS;
+    let mantissa: S::f32s = (bits - (exponent << MANTISSA_BITS)).bitcast();
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let square = s * s;
+    let series = square
+        .mul_add(2.0 / 7.0, 2.0 / 5.0)
+        .mul_add(square, 2.0 / 3.0)
+        .mul_add(square, 2.0);
+    exponent
+        .to_float::<S::f32s>()
+        .mul_add(std::f32::consts::LN_2, s * series)
+}
+
+/// The digamma function of numbers from one up, to about 1e-6.
+///
+/// Two steps of ψ(x) = ψ(x + 1) - 1/x reach the range of the asymptotic series.
+#[inline(always)]
+pub(crate) fn digamma<S: Simd>(x: S::f32s) -> S::f32s {
+    let shifted = x + 2.0;
+    let inverse = shifted.recip();
+    let square = inverse * inverse;
+    let series = square
+        .mul_add(1.0 / 252.0, -1.0 / 120.0)
+        .mul_add(square, 1.0 / 12.0)
+        * square;
+    ln::<S>(shifted) - inverse.mul_add(0.5, series) - (x + x + 1.0) / x.mul_add(x, x)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fearless_simd::{Level, dispatch};
+
+    #[test]
+    fn digamma_follows_the_harmonic_numbers() {
+        fn scalar_digamma<S: Simd>(simd: S, x: f32) -> f32 {
+            digamma::<S>(S::f32s::splat(simd, x))[0]
+        }
+        let mut exact = -0.577_215_664_901_532_9;
+        for n in 1..2000_u16 {
+            let found = dispatch!(Level::new(), simd => scalar_digamma(simd, f32::from(n)));
+            assert!((f64::from(found) - exact).abs() < 2e-6, "digamma {n}");
+            exact += f64::from(n).recip();
+        }
+    }
+
+    #[test]
+    fn ln_agrees_with_the_standard_library() {
+        fn scalar_ln<S: Simd>(simd: S, x: f32) -> f32 {
+            ln::<S>(S::f32s::splat(simd, x))[0]
+        }
+        for level in [Level::baseline(), Level::new()] {
+            for step in -80_000..80_000 {
+                let x = (f64::from(step) / 1000.0).exp() as f32;
+                let found = dispatch!(level, simd => scalar_ln(simd, x));
+                let exact = f64::from(x).ln();
+                assert!(
+                    (f64::from(found) - exact).abs() <= 3e-7 * exact.abs(),
+                    "ln {x}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Rewrites a text as folded words with spaces between them, in UTF-8.
+//!
+//! A run of Chinese characters becomes its overlapping pairs.
+
+use super::Text;
+use super::characters::{Kind, classify, fold_word};
+
+/// ASCII stretches of this length take a vectorised path.
+const STRETCH: usize = 32;
+/// The length of a uuencoded line. As many capitals, digits and signs in a row are not prose.
+const ENCODED_RUN: usize = 60;
+
+/// Replaces the contents of `out` with the words of `text`.
+pub fn fold(text: Text, out: &mut Vec<u8>) {
+    out.clear();
+    let mut writer = Writer {
+        out,
+        han: None,
+        word_is_complex: false,
+    };
+    match text {
+        Text::Narrow(units) => writer.write(units),
+        Text::Wide(units) => writer.write(units),
+        Text::Full(units) => writer.write(units),
+    }
+}
+
+struct Writer<'a> {
+    out: &'a mut Vec<u8>,
+    /// The last character if it was Chinese, and whether it has been written in a pair.
+    han: Option<(char, bool)>,
+    word_is_complex: bool,
+}
+
+impl Writer<'_> {
+    fn write<U: Copy + Into<u32>>(&mut self, mut units: &[U]) {
+        while !units.is_empty() {
+            let (prose, rest) = split_at_encoded_run(units);
+            for stretch in prose.chunks(STRETCH) {
+                let is_ascii = stretch.iter().fold(0, |bits, &unit| bits | unit.into()) < 0x80;
+                if is_ascii && self.han.is_none() && !self.word_is_complex {
+                    self.out
+                        .extend(stretch.iter().map(|&unit| fold_ascii(unit.into() as u8)));
+                } else {
+                    stretch
+                        .iter()
+                        .for_each(|&unit| self.write_character(unit.into()));
+                }
+            }
+            self.write_character(' '.into());
+            units = rest;
+        }
+    }
+
+    #[inline(always)]
+    fn write_character(&mut self, code_point: u32) {
+        let (kind, folded) = classify(code_point);
+        match kind {
+            Kind::Invisible => {}
+            Kind::Han => {
+                let previous = self.han.replace((folded, self.han.is_some()));
+                self.end_word();
+                if let Some((first, _)) = previous {
+                    push(self.out, first);
+                    push(self.out, folded);
+                }
+            }
+            Kind::Separator => {
+                self.end_han();
+                self.end_word();
+            }
+            Kind::Plain | Kind::Complex => {
+                self.end_han();
+                self.word_is_complex |= kind == Kind::Complex;
+                push(self.out, folded);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn end_han(&mut self) {
+        if let Some((last, is_written)) = self.han.take() {
+            if !is_written {
+                push(self.out, last);
+            }
+            self.out.push(b' ');
+        }
+    }
+
+    #[inline(always)]
+    fn end_word(&mut self) {
+        if std::mem::take(&mut self.word_is_complex) {
+            self.refold_word();
+        }
+        self.out.push(b' ');
+    }
+
+    #[cold]
+    fn refold_word(&mut self) {
+        let start = self
+            .out
+            .iter()
+            .rposition(|&byte| byte == b' ')
+            .map_or(0, |space| space + 1);
+        let folded = fold_word(&String::from_utf8_lossy(&self.out[start..]));
+        self.out.truncate(start);
+        for character in folded.chars() {
+            let is_separator = classify(character.into()).0 == Kind::Separator;
+            push(self.out, if is_separator { ' ' } else { character });
+        }
+    }
+}
+
+#[inline(always)]
+fn push(out: &mut Vec<u8>, character: char) {
+    // A copy of fixed length is much faster than one of one to four bytes.
+    let mut bytes = [0; 4];
+    let end = out.len() + character.encode_utf8(&mut bytes).len();
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+}
+
+/// What `classify` says of ASCII, without branches.
+#[inline(always)]
+fn fold_ascii(byte: u8) -> u8 {
+    let lower = byte | 0x20;
+    let stays = byte.is_ascii_digit() | (byte == b'_') | (byte == b'\'');
+    let other = if stays { byte } else { b' ' };
+    if lower.is_ascii_lowercase() {
+        lower
+    } else {
+        other
+    }
+}
+
+/// What comes before the first run of encoded data, and what comes after it.
+fn split_at_encoded_run<U: Copy + Into<u32>>(units: &[U]) -> (&[U], &[U]) {
+    let is_prose = |&unit: &U| !(0x21..=0x60).contains(&unit.into());
+    let mut start = 0;
+    while let Some(window) = units.get(start..start + ENCODED_RUN) {
+        // Looking from the back, prose is passed a window at a time.
+        let Some(last) = window.iter().rposition(is_prose) else {
+            let end = units[start..]
+                .iter()
+                .position(is_prose)
+                .map_or(units.len(), |end| start + end);
+            return (&units[..start], &units[end..]);
+        };
+        start += last + 1;
+    }
+    (units, &[])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ascii_path_agrees_with_the_general_one() {
+        for byte in 0..0x80 {
+            assert_eq!(char::from(fold_ascii(byte)), classify(byte.into()).1);
+        }
+    }
+}

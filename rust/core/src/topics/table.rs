@@ -1,0 +1,236 @@
+//! A dense `f32` matrix with one column a topic, its rows padded to whole vectors.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
+
+use crate::buffer::Buffer;
+use crate::error::{Result, require};
+use crate::parallel::{Workers, pieces};
+use crate::simd;
+
+/// Probabilities stay above this, so that a product of two is never denormal, which is slow.
+pub const FLOOR: f32 = 1e-15;
+/// Multiply-adds in one task: about a tenth of a millisecond.
+pub const TASK_STEPS: usize = 1 << 19;
+const ROWS_PER_TASK: usize = 256;
+
+/// The shape of a row, and the instruction set that it is padded for.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub level: Level,
+    pub n_topics: usize,
+    pub width: usize,
+}
+
+impl Layout {
+    pub fn new(level: Level, n_topics: usize) -> Result<Self> {
+        require(
+            (1..=u32::MAX as usize).contains(&n_topics),
+            "The number of topics is out of range.",
+        )?;
+        Ok(Self {
+            level,
+            n_topics,
+            width: n_topics.next_multiple_of(simd::lanes(level)),
+        })
+    }
+}
+
+pub struct Table {
+    pub cells: Buffer<f32>,
+    pub layout: Layout,
+}
+
+impl Table {
+    pub fn zeros(n_rows: usize, layout: Layout) -> Result<Self> {
+        Ok(Self {
+            cells: Buffer::zeros(n_rows, layout.width)?,
+            layout,
+        })
+    }
+
+    /// Rows that are too short end in zeros.
+    pub fn from_rows(rows: &[&[f64]], layout: Layout) -> Result<Self> {
+        let mut table = Self::zeros(rows.len(), layout)?;
+        for (cells, row) in table.cells.chunks_exact_mut(layout.width).zip(rows) {
+            cells
+                .iter_mut()
+                .zip(*row)
+                .for_each(|(cell, &value)| *cell = value as f32);
+        }
+        Ok(table)
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.cells.len() / self.layout.width
+    }
+
+    pub fn rows(&self, rows: Range<usize>) -> &[f32] {
+        &self.cells[rows.start * self.layout.width..rows.end * self.layout.width]
+    }
+
+    /// The cells of each of `ranges`, which are consecutive and start at row 0.
+    pub fn split<'a>(
+        &mut self,
+        ranges: impl IntoIterator<Item = &'a Range<usize>>,
+    ) -> Vec<&mut [f32]> {
+        let width = self.layout.width;
+        pieces(
+            &mut self.cells,
+            ranges.into_iter().map(|rows| rows.len() * width),
+        )
+    }
+
+    /// Calls `update` with the number and the padded cells of every row.
+    pub fn update_rows(
+        &mut self,
+        workers: Workers,
+        update: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        let Layout { level, width, .. } = self.layout;
+        let workers = self.for_cells(workers);
+        workers.map(
+            self.cells.chunks_mut(ROWS_PER_TASK * width).enumerate(),
+            |(task, cells)| {
+                fearless_simd::dispatch!(level, _ => {
+                    for (index, row) in cells.chunks_exact_mut(width).enumerate() {
+                        update(task * ROWS_PER_TASK + index, row);
+                    }
+                })
+            },
+        )?;
+        Ok(())
+    }
+
+    pub fn clear(&mut self, workers: Workers) -> Result<()> {
+        self.for_cells(workers)
+            .map(self.cells.chunks_mut(TASK_STEPS / 8), |cells| {
+                cells.fill(0.0)
+            })?;
+        Ok(())
+    }
+
+    /// Copies in `source`, raised to the floor.
+    pub fn assign(&mut self, workers: Workers, source: ArrayView2<f64>) -> Result<()> {
+        require(
+            source.dim() == (self.n_rows(), self.layout.n_topics),
+            "The parameters have the wrong shape.",
+        )?;
+        self.update_rows(workers, |index, row| {
+            row.fill(0.0);
+            for (cell, &value) in row.iter_mut().zip(source.row(index)) {
+                *cell = (value as f32).max(FLOOR);
+            }
+        })
+    }
+
+    pub fn column_totals(&self, workers: Workers) -> Result<Vec<f64>> {
+        let Layout { level, width, .. } = self.layout;
+        self.sum_by_topic(workers, |cells, totals| {
+            fearless_simd::dispatch!(level, _ => {
+                for row in cells.chunks_exact(width) {
+                    for (total, &cell) in totals.iter_mut().zip(row) {
+                        *total += f64::from(cell.max(0.0));
+                    }
+                }
+            });
+        })
+    }
+
+    /// Has `add` add runs of rows to a padded row of totals, and sums those in a fixed order.
+    pub fn sum_by_topic(
+        &self,
+        workers: Workers,
+        add: impl Fn(&[f32], &mut [f64]) + Sync,
+    ) -> Result<Vec<f64>> {
+        let Layout {
+            n_topics, width, ..
+        } = self.layout;
+        let parts =
+            self.for_cells(workers)
+                .map(self.cells.chunks(ROWS_PER_TASK * width), |cells| {
+                    let mut totals = vec![0.0; width];
+                    add(cells, &mut totals);
+                    totals
+                })?;
+        Ok((0..n_topics)
+            .map(|topic| parts.iter().map(|totals| totals[topic]).sum())
+            .collect())
+    }
+
+    fn for_cells<'a>(&self, workers: Workers<'a>) -> Workers<'a> {
+        workers.for_steps(4 * self.cells.len())
+    }
+
+    /// Writes the topics listed in `order`, plus `prior`, with each row scaled to sum to one.
+    pub fn export_rows(
+        &self,
+        workers: Workers,
+        order: &[usize],
+        prior: &[f64],
+        out: ArrayViewMut2<f64>,
+    ) -> Result<()> {
+        self.export(workers, order, out, |row, out| {
+            for (out, &topic) in out.iter_mut().zip(order) {
+                *out = f64::from(row[topic].max(0.0)) + prior[topic];
+            }
+            let scale = out.iter().sum::<f64>().recip();
+            out.iter_mut().for_each(|out| *out *= scale);
+        })
+    }
+
+    /// Writes the topics listed in `order`, plus `prior`, with each column scaled to sum to one.
+    pub fn export_columns(
+        &self,
+        workers: Workers,
+        order: &[usize],
+        prior: f64,
+        out: ArrayViewMut2<f64>,
+    ) -> Result<()> {
+        let mut scales = self.column_totals(workers)?;
+        scales
+            .iter_mut()
+            .for_each(|total| *total = (*total + prior * self.n_rows() as f64).recip());
+        self.export(workers, order, out, |row, out| {
+            for (out, &topic) in out.iter_mut().zip(order) {
+                *out = (f64::from(row[topic].max(0.0)) + prior) * scales[topic];
+            }
+        })
+    }
+
+    fn export(
+        &self,
+        workers: Workers,
+        order: &[usize],
+        mut out: ArrayViewMut2<f64>,
+        convert: impl Fn(&[f32], &mut [f64]) + Sync,
+    ) -> Result<()> {
+        let Layout {
+            n_topics, width, ..
+        } = self.layout;
+        require(
+            order.len() == n_topics && order.iter().all(|&topic| topic < n_topics),
+            "The order must list every topic.",
+        )?;
+        require(
+            out.dim() == (self.n_rows(), n_topics) && out.is_standard_layout(),
+            "The output has the wrong shape.",
+        )?;
+        let tasks = self
+            .cells
+            .chunks(ROWS_PER_TASK * width)
+            .zip(out.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK));
+        self.for_cells(workers).map(tasks, |(cells, out)| {
+            let out = out.into_slice().expect("the layout was checked");
+            for (row, out) in cells
+                .chunks_exact(width)
+                .zip(out.chunks_exact_mut(n_topics))
+            {
+                convert(row, out);
+            }
+        })?;
+        Ok(())
+    }
+}
