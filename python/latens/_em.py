@@ -23,10 +23,6 @@ class Problem(Protocol[Parameters_co]):
     @property
     def n_shards(self) -> int: ...
 
-    @property
-    def warm_up(self) -> int:
-        """Iterations before convergence is looked for."""
-
     def start(self) -> None:
         """Begin afresh, from new parameters."""
 
@@ -66,7 +62,7 @@ def run_em(
             while len(objectives) <= schedule.max_iter and not converged:
                 problem.maximise()
                 objectives.append(_expect(problem))
-                converged = _has_converged(objectives, schedule.tol, problem.warm_up)
+                converged = _has_converged(objectives, schedule.tol)
                 if bar.is_due:
                     done = 1 if converged else _estimate_progress(objectives, schedule)
                     status = f"iteration {len(objectives) - 1}"
@@ -81,8 +77,8 @@ def _expect(problem: Problem[Parameters]) -> float:
     return math.fsum(problem.expect(shard) for shard in range(problem.n_shards))
 
 
-def _has_converged(objectives: list[float], tol: float, warm_up: int) -> bool:
-    if tol == 0 or len(objectives) <= warm_up + QUIET_ITERATIONS:
+def _has_converged(objectives: list[float], tol: float) -> bool:
+    if tol == 0 or len(objectives) <= QUIET_ITERATIONS:
         return False
     changes = [abs(new - old) for old, new in pairwise(objectives[-QUIET_ITERATIONS - 1 :])]
     # Small but growing changes are EM leaving a saddle point.

@@ -40,7 +40,9 @@ def read(path: AnyPath) -> tuple[Any, Arrays]:
             arrays = {} if is_newer else file.get_tensors()
             checksum = None if is_newer else header.pop("sha256")
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not a latens model file, or is damaged or cut short.") from error
+        raise ValueError(
+            f"{path} is not a latens model file, or is damaged or cut short."
+        ) from error
     if is_newer:
         raise ValueError(
             f"{path} has model format {header['format']}, which is newer than this latens "

@@ -25,6 +25,8 @@ class Persistent:
     # The attributes that make up a fit. Each has a type or, if it is an array of finite floats,
     # its axes: one letter an axis, and the same letter for the same length.
     _state: ClassVar[Mapping[str, Any]]
+    # Attributes that only some fits have.
+    _optional_state: ClassVar[tuple[str, ...]] = ("feature_names_in_",)
     get_params: Callable[..., dict[str, Any]]
 
     def save(self, path: AnyPath) -> None:
@@ -104,7 +106,9 @@ def _encode(value: Any, arrays: _model_file.Arrays) -> Any:
         case np.random.Generator() | np.random.RandomState():
             return None
         case Persistent() if type(value) is _class_named(type(value).__name__):
-            fitted = value._state if value.__sklearn_is_fitted__() else ()
+            fitted = [
+                name for name in (*value._state, *value._optional_state) if name in vars(value)
+            ]
             content = {
                 "class": type(value).__name__,
                 "settings": by_name(value.get_params(deep=False)),
@@ -114,6 +118,8 @@ def _encode(value: Any, arrays: _model_file.Arrays) -> Any:
         case np.ndarray() if value.dtype.kind in "biuf":
             is_transposed = np.isfortran(value)
             return {"transposed": store(value.T)} if is_transposed else {"array": store(value)}
+        case np.ndarray() if value.dtype.kind == "O":
+            return {"objects": [_encode(item, arrays) for item in value]}
         case Mapping() if value and _is_numbering(value):
             # A vocabulary could outgrow the header, which safetensors limits to 100 MB.
             return {"numbering": store(np.frombuffer(json.dumps(list(value)).encode(), np.uint8))}
@@ -145,8 +151,9 @@ class _Decoder:
         if cls is None:
             raise ValueError(f"this latens has no class {content['class']!r}, but a later one may")
         model = cls(**self.by_name(content["settings"]))
-        if content["state"]:
-            vars(model).update({name: self.value(content["state"][name]) for name in cls._state})
+        if state := content["state"]:
+            names = [*cls._state, *(name for name in cls._optional_state if name in state)]
+            vars(model).update({name: self.value(state[name]) for name in names})
             model._check_state()
         return model
 
@@ -166,6 +173,8 @@ class _Decoder:
                 return self.arrays[content]
             case "transposed":
                 return self.arrays[content].T
+            case "objects":
+                return np.fromiter(map(self.value, content), object)
             case "numbering":
                 return {key: i for i, key in enumerate(json.loads(self.arrays[content].tobytes()))}
             case "tokenizer":

@@ -183,7 +183,9 @@ class TopicModel(
         if not len(known):
             raise ValueError("The corpus shares no word with the model. Give it its vocabulary.")
         shape = len(columns), len(vocabulary)
-        return texts.counts @ sparse.csr_array((np.ones(len(known)), (known, columns[known])), shape)
+        return texts.counts @ sparse.csr_array(
+            (np.ones(len(known)), (known, columns[known])), shape
+        )
 
     def _check_state(self) -> None:
         super()._check_state()

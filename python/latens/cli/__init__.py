@@ -1,5 +1,6 @@
 """The `latens` command. Results go to standard output; notes and errors to standard error."""
 
+import gc
 import os
 import sys
 import warnings
@@ -16,7 +17,16 @@ for command in demo, topics, infer:
     app.command(command)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main() -> None:
+    # Searching the imported modules for cycles, again and again and at exit, takes 0.3 s.
+    gc.disable()
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def run(arguments: Sequence[str]) -> None:
     """Run one command. A user's error is one line and a non-zero status."""
     try:
         with warnings.catch_warnings():

@@ -105,7 +105,9 @@ def topics(
         fitted.save(save)
     if json:
         found = zip(fitted.topic_prob_.tolist(), fitted.top_words(words), strict=True)
-        listed = [{"topic": i, "share": share, "words": top} for i, (share, top) in enumerate(found)]
+        listed = [
+            {"topic": i, "share": share, "words": top} for i, (share, top) in enumerate(found)
+        ]
         print_json({"model": model, "n_documents": len(documents), "topics": listed})
     else:
         _print_topics(fitted, words)

@@ -95,7 +95,9 @@ def _as_text(cell: object) -> str:
 
 def _ambiguous(option: str, names: list[str]) -> ValueError:
     flag = "--" + option.replace("_", "-")
-    return ValueError(f"several columns could be meant: {_listed(names)}. Choose with {option} ({flag}).")
+    return ValueError(
+        f"several columns could be meant: {_listed(names)}. Choose with {option} ({flag})."
+    )
 
 
 def _listed(names: list[str]) -> str:

@@ -38,4 +38,6 @@ class Corpus:
         return int(self.counts.shape[0]) if self.texts is None else len(self.texts)
 
     def __repr__(self) -> str:
-        return f"<Corpus of {len(self):,} documents, as {'counts' if self.texts is None else 'texts'}>"
+        return (
+            f"<Corpus of {len(self):,} documents, as {'counts' if self.texts is None else 'texts'}>"
+        )

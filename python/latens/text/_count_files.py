@@ -33,6 +33,9 @@ def read_counts(
     # LDA-C does not declare its words, and the last ones may be unused.
     if format == "ldac" and len(words) > counts.shape[1]:
         counts.resize(counts.shape[0], len(words))
+    # The KOS corpus, for one, is published with a word to spare at the end.
+    if format == "uci" and len(words) == counts.shape[1] + 1:
+        words.pop()
     try:
         return Corpus(counts=counts, vocabulary=words)
     except ValueError as error:
@@ -92,7 +95,9 @@ def _matrix_market(text: str) -> Any:
 
 def _matrix(documents: Any, words: Any, values: Floats, shape: tuple[int, int]) -> Any:
     if max(shape) > MAX_DIMENSION:
-        raise ValueError(f"its shape {shape} passes the limit of {MAX_DIMENSION:,} documents or words.")
+        raise ValueError(
+            f"its shape {shape} passes the limit of {MAX_DIMENSION:,} documents or words."
+        )
     for kind, numbers, size in ("document", documents, shape[0]), ("word", words, shape[1]):
         is_valid = (numbers >= 0) & (numbers < size) & (numbers == np.floor(numbers))
         if not is_valid.all():

@@ -23,12 +23,15 @@ def read_text(path: Path, encoding: str | None) -> str:
             content = gzip.decompress(content)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise ValueError(f"{path} is a damaged gzip file: {error}.") from None
-    encoding = encoding or chardet.detect(
-        content,
-        max_bytes=len(content) + 1,
-        prefer_superset=True,
-        exclude_encodings=LOOKALIKE_ENCODINGS,
-    )["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(
+            content,
+            max_bytes=len(content) + 1,
+            prefer_superset=True,
+            exclude_encodings=LOOKALIKE_ENCODINGS,
+        )["encoding"]
+    )
     if encoding is None:
         raise NotTextError(f"{path} is not a text file. If it is one, name its encoding.")
     try:
@@ -44,7 +47,8 @@ def read_text(path: Path, encoding: str | None) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this does not split at form feeds or Unicode separators."""
-    return text.removesuffix("\n").split("\n") if text else []
+    lines = text.split("\n")
+    return lines if lines[-1] else lines[:-1]
 
 
 def plain_name(path: Path) -> Path:

@@ -75,7 +75,7 @@ def read_corpus(
 
     if format == "folder":
         return _read_folder(path, encoding)
-    if not text.strip():
+    if not text or text.isspace():
         raise ValueError(f"{path} is empty.")
     try:
         if format in COUNTS:
@@ -99,7 +99,9 @@ def _format_of(path: Path, text: str) -> str:
 def _read_folder(folder: Path, encoding: str | None) -> Corpus:
     """One document a file. If every file is in a subfolder, that is its label."""
     texts, names, skipped = [], [], []
-    for name in sorted(file.relative_to(folder).parts for file in folder.rglob("*") if file.is_file()):
+    for name in sorted(
+        file.relative_to(folder).parts for file in folder.rglob("*") if file.is_file()
+    ):
         if any(part.startswith(".") for part in name):
             continue
         try:

@@ -14,6 +14,7 @@ DELIMITERS = {"csv": ",;\t|", "tsv": "\t"}
 # The header and the delimiter are found from this many rows.
 FIRST_ROWS = 50
 LONGEST_FIELD = 2**31 - 1
+DECODER = json.JSONDecoder(strict=False)  # allows tabs inside strings
 
 # Each row's cells, after the number of the line that it starts on.
 Rows = list[tuple[int, list[str]]]
@@ -21,11 +22,11 @@ Rows = list[tuple[int, list[str]]]
 
 def read_json(text: str) -> Table:
     """One object or string a line, or one array of them."""
-    is_array = text.lstrip().startswith("[")
+    is_array = text[:100].lstrip().startswith("[")
     records = []
     for number, line in enumerate([text] if is_array else split_lines(text), 1):
         try:
-            records += json.loads(line, strict=False) if is_array else _json_line(line)
+            records += DECODER.decode(line) if is_array else _json_line(line)
         except json.JSONDecodeError as error:
             place = f"line {number + error.lineno - 1}, column {error.colno}"
             raise ValueError(f"{place} is not valid JSON ({error.msg}).") from None
@@ -40,7 +41,7 @@ def read_json(text: str) -> Table:
 
 
 def _json_line(line: str) -> list[object]:
-    return [json.loads(line, strict=False)] if line and not line.isspace() else []
+    return [DECODER.decode(line)] if line and not line.isspace() else []
 
 
 def read_delimited(text: str, format: str, header: bool, text_column: str | int | None) -> Table:
@@ -72,7 +73,9 @@ def read_delimited(text: str, format: str, header: bool, text_column: str | int 
 
 def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
     spaced = delimiter != "\t"
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=spaced)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=spaced
+    )
     line = 1
     try:
         for row in reader:
@@ -81,7 +84,9 @@ def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, li
                 yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"the row from line {line} has a stray or unclosed quote ({error}).") from None
+        raise ValueError(
+            f"the row from line {line} has a stray or unclosed quote ({error})."
+        ) from None
 
 
 def _split_by_line(text: str, delimiter: str) -> Rows:

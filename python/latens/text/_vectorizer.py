@@ -70,7 +70,11 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
     {'cat': 0, 'dinner': 1, 'dogs': 2}
     """
 
-    _state: ClassVar[Mapping[str, Any]] = {"vocabulary_": dict, "stop_words_": frozenset, "idf_": "V"}
+    _state: ClassVar[Mapping[str, Any]] = {
+        "vocabulary_": dict,
+        "stop_words_": frozenset,
+        "idf_": "V",
+    }
 
     vocabulary_: dict[str, int]
     stop_words_: frozenset[str]
@@ -191,7 +195,9 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
 
     def _check_state(self) -> None:
         super()._check_state()
-        if _numbered(self.vocabulary_) != self.vocabulary_ or len(self.vocabulary_) != len(self.idf_):
+        if _numbered(self.vocabulary_) != self.vocabulary_ or len(self.vocabulary_) != len(
+            self.idf_
+        ):
             raise ValueError("vocabulary_ and idf_ do not match")
 
     def __sklearn_tags__(self) -> Any:

@@ -22,7 +22,7 @@ MAX_TOPICS = 10_000
 # Topics × (documents + words). A fit needs about 16 bytes for each.
 MAX_PARAMETERS = 4 * 10**9
 # With n_init="auto", all starts together take about this many steps an iteration.
-RESTART_BUDGET = 10**6
+RESTART_BUDGET = 4 * 10**6
 
 Attributes = dict[str, Any]
 

@@ -46,6 +46,15 @@ class Counts:
     def word_totals(self) -> Floats:
         return self._totals[1]
 
+    def take(self, documents: NDArray[np.int64]) -> "Counts":
+        sizes = self.row_sizes[documents]
+        offsets = np.cumulative_sum(sizes, include_initial=True)
+        shifts = self.offsets.view(np.intp)[documents] - offsets[:-1]
+        entries = np.arange(offsets[-1]) + np.repeat(shifts, sizes)
+        return Counts(
+            offsets.view(np.uintp), self.columns[entries], self.values[entries], self.n_words
+        )
+
     def check_fittable(self) -> None:
         if not len(self.values):
             raise ValueError("X is all zeros, so there is nothing to fit. It needs word counts.")
@@ -105,7 +114,9 @@ def _check_values(matrix: Any) -> None:
         return f"X has {float(matrix.data[entry])} at row {row}, column {matrix.indices[entry]}"
 
     if (not_finite := ~np.isfinite(matrix.data)).any():
-        raise ValueError(f"NaN or infinite values in data: {place(not_finite)}. Use 0 for no count.")
+        raise ValueError(
+            f"NaN or infinite values in data: {place(not_finite)}. Use 0 for no count."
+        )
     if (negative := matrix.data < 0).any():
         raise ValueError(f"Negative values in data: {place(negative)}. Topic models need counts.")
     if matrix.data.max() > MAX_TOTAL:

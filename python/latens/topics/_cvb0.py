@@ -14,9 +14,6 @@ from latens.topics._counts import Counts
 from latens.topics._priors import USUAL_ALPHA, USUAL_ETA, next_prior, opportunities
 from latens.topics._starts import Start
 
-# Before topics have formed, every document looks evenly mixed, and the priors would balloon.
-SWEEPS_BEFORE_LEARNING = 8
-
 
 class Cvb0:
     """`alpha` and `eta` are the given priors, or None for one that is learned."""
@@ -36,7 +33,6 @@ class Cvb0:
     ) -> None:
         self._counts, self._n_topics, self._starts, self._method = counts, n_topics, starts, method
         self._given_alpha, self._given_eta = alpha, eta
-        self.warm_up = SWEEPS_BEFORE_LEARNING if alpha is None or eta is None else 0
         self._lengths, self._repeats = np.unique(counts.document_lengths, return_counts=True)
         pseudo_counts = None
         if eta is not None and eta.ndim:
@@ -47,17 +43,23 @@ class Cvb0:
         alpha, eta = self._given_alpha, self._given_eta
         self._alpha = np.full(self._n_topics, USUAL_ALPHA if alpha is None else alpha)
         self._eta = USUAL_ETA if eta is None else float(eta.min())
-        self._sweeps = 0
         self._solver.set_priors(self._alpha.tolist(), self._eta)
+        self._objectives: list[float] = []
+        self._is_learning = False
         self._solver.start(next(self._starts))
 
     def expect(self, shard: int) -> float:
-        self._sweeps += 1
-        return self._solver.sweep()
+        self._objectives.append(self._solver.sweep())
+        return self._objectives[-1]
 
     def maximise(self) -> None:
-        if not 0 < self.warm_up <= self._sweeps:
+        if self._given_alpha is not None and self._given_eta is not None:
             return
+        self._is_learning = self._is_learning or _topics_have_formed(self._objectives)
+        if self._is_learning:
+            self._learn_priors()
+
+    def _learn_priors(self) -> None:
         in_documents, for_words = self._solver.prior_draws()
         if self._given_alpha is None:
             chances = opportunities(self._lengths, self._alpha.sum(), self._repeats)
@@ -80,3 +82,9 @@ class Cvb0:
             ),
             "_topic_totals": totals[order],
         }
+
+
+def _topics_have_formed(objectives: list[float]) -> bool:
+    """Whether the steepest climb is over. Until then all looks mixed, and priors would balloon."""
+    gains = np.abs(np.diff(objectives))
+    return len(gains) > 0 and bool(gains[-1] <= gains.max() / 2)

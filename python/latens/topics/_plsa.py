@@ -112,8 +112,6 @@ class PLSA(TopicEstimator):
 
 
 class _Em:
-    warm_up = 0
-
     def __init__(self, counts: Counts, n_topics: int, starts: Iterator[Start], threads: int):
         self._counts, self._n_topics, self._starts = counts, n_topics, starts
         self._solver = _core.Plsa(counts, n_topics, threads)

@@ -1,9 +1,12 @@
 """Where a fit begins: from the user's parameters, or from randomly chosen documents."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 
 from latens._types import Floats
 from latens.topics._counts import Counts
@@ -11,26 +14,61 @@ from latens.topics._counts import Counts
 # A topic starts as this much of one document's words, added to the corpus's.
 DOCUMENT_WEIGHT = 0.3
 MAX_LEANING = 1e6
+CANDIDATES_A_TOPIC = 8
+MAX_CANDIDATES = 256
+TRIALS = 8
 
 # A seed and the topics' leanings, or document and word weights with one column a topic.
 Start: TypeAlias = tuple[int, Counts] | tuple[Floats, Floats]
 
 
 def random_starts(counts: Counts, n_topics: int, rng: np.random.Generator) -> Iterator[Start]:
-    """Each topic leans towards one document, drawn in proportion to its distinct words."""
+    """Each topic leans towards one document. Those with more distinct words are likelier."""
     chances = counts.row_sizes / len(counts.values)
-    replace = n_topics > np.count_nonzero(chances)
-    total = counts.word_totals.sum()
+    n_candidates = min(CANDIDATES_A_TOPIC * n_topics, MAX_CANDIDATES, np.count_nonzero(chances))
     while True:
-        chosen = rng.choice(counts.n_documents, n_topics, replace=replace, p=chances)
-        sizes = counts.row_sizes[chosen]
-        entries = np.concatenate([np.arange(*counts.offsets[d : d + 2], dtype=int) for d in chosen])
-        words = counts.columns[entries]
-        in_document = counts.values[entries] / np.repeat(counts.document_lengths[chosen], sizes)
-        lift = in_document * total / counts.word_totals[words]
-        leanings = np.minimum(DOCUMENT_WEIGHT * lift, MAX_LEANING).astype(np.float32)
-        offsets = np.cumulative_sum(sizes, include_initial=True).astype(np.uintp)
-        yield int(rng.integers(2**63)), Counts(offsets, words, leanings, counts.n_words)
+        if n_candidates > n_topics:
+            candidates = rng.choice(counts.n_documents, n_candidates, replace=False, p=chances)
+            chosen = candidates[_spread_out(_similarities(counts, candidates), n_topics, rng)]
+        else:
+            chosen = rng.choice(counts.n_documents, n_topics, p=chances)
+        yield int(rng.integers(2**63)), _leanings(counts, chosen)
+
+
+def _similarities(counts: Counts, documents: NDArray[np.int64]) -> Floats:
+    """Cosines between the documents, with rare words counting for more."""
+    rows = counts.take(documents)
+    rarity = np.log1p(counts.word_totals.sum() / counts.word_totals[rows.columns])
+    weights = np.sqrt(rows.values) * rarity
+    vectors = sparse.csr_array((weights, rows.columns, rows.offsets.astype(np.int64)))
+    products: Floats = (vectors @ vectors.T).toarray()
+    lengths = np.sqrt(products.diagonal())
+    return products / np.outer(lengths, lengths)
+
+
+def _spread_out(similarities: Floats, n: int, rng: np.random.Generator) -> list[int]:
+    """`n` documents that resemble the rest but not each other, as in greedy k-means++.
+
+    Two topics that start in the same cluster tend to stay there, and leave two others merged.
+    """
+    chosen: list[int] = []
+    nearest = np.zeros(len(similarities))
+    for _ in range(n):
+        distances = np.cumsum(np.square(1 - nearest))
+        trials = np.searchsorted(distances, rng.random(TRIALS) * distances[-1])
+        covers = np.maximum(similarities[trials], nearest)
+        best = covers.sum(axis=1).argmax()
+        chosen.append(trials[best])
+        nearest = covers[best]
+    return chosen
+
+
+def _leanings(counts: Counts, documents: NDArray[np.int64]) -> Counts:
+    """How many times likelier each document's words are in it than in the corpus, scaled."""
+    rows = counts.take(documents)
+    in_document = rows.values / np.repeat(rows.document_lengths, rows.row_sizes)
+    lift = in_document * counts.word_totals.sum() / counts.word_totals[rows.columns]
+    return replace(rows, values=np.minimum(DOCUMENT_WEIGHT * lift, MAX_LEANING).astype(np.float32))
 
 
 def given_start(init: Any, counts: Counts, n_topics: int) -> Start:

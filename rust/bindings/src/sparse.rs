@@ -17,7 +17,13 @@ pub struct Csr<'py> {
 
 impl Csr<'_> {
     pub fn counts(&self) -> PyResult<Counts<'_>> {
-        Counts::new(self.offsets.as_slice()?, self.columns.as_slice()?, self.values.as_slice()?, self.n_words).map_err(raise)
+        Counts::new(
+            self.offsets.as_slice()?,
+            self.columns.as_slice()?,
+            self.values.as_slice()?,
+            self.n_words,
+        )
+        .map_err(raise)
     }
 }
 
@@ -25,6 +31,11 @@ impl Csr<'_> {
 #[pyfunction]
 pub fn totals<'py>(py: Python<'py>, counts: Csr) -> PyResult<[Bound<'py, PyArray1<f64>>; 2]> {
     let counts = counts.counts()?;
-    let totals = py.detach(|| [counts.rows().map(Row::total).collect(), counts.column_totals()]);
+    let totals = py.detach(|| {
+        [
+            counts.rows().map(Row::total).collect(),
+            counts.column_totals(),
+        ]
+    });
     Ok(totals.map(|totals| totals.into_pyarray(py)))
 }

@@ -112,7 +112,10 @@ impl<'a> Counts<'a> {
 
     pub fn column_totals(self) -> Vec<f64> {
         let mut totals = vec![0.0; self.n_columns];
-        for (&column, &value) in self.columns[self.span()].iter().zip(&self.values[self.span()]) {
+        for (&column, &value) in self.columns[self.span()]
+            .iter()
+            .zip(&self.values[self.span()])
+        {
             totals[column as usize] += f64::from(value);
         }
         totals

@@ -7,8 +7,8 @@ use super::characters::{Kind, classify, fold_word};
 
 /// ASCII stretches of this length take a vectorised path.
 const STRETCH: usize = 32;
-/// The length of a uuencoded line. As many capitals, digits and signs in a row are not prose.
-const ENCODED_RUN: usize = 60;
+/// A uuencoded line has 61 characters, less any trailing spaces that were stripped.
+const SHORTEST_ENCODED_LINE: usize = 45;
 
 /// Replaces the contents of `out` with the words of `text`.
 pub fn fold(text: Text, out: &mut Vec<u8>) {
@@ -35,7 +35,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn write<U: Copy + Into<u32>>(&mut self, mut units: &[U]) {
         while !units.is_empty() {
-            let (prose, rest) = split_at_encoded_run(units);
+            let (prose, rest) = split_at_encoded_line(units);
             for stretch in prose.chunks(STRETCH) {
                 let is_ascii = stretch.iter().fold(0, |bits, &unit| bits | unit.into()) < 0x80;
                 if is_ascii && self.han.is_none() && !self.word_is_complex {
@@ -133,22 +133,40 @@ fn fold_ascii(byte: u8) -> u8 {
     }
 }
 
-/// What comes before the first run of encoded data, and what comes after it.
-fn split_at_encoded_run<U: Copy + Into<u32>>(units: &[U]) -> (&[U], &[U]) {
-    let is_prose = |&unit: &U| !(0x21..=0x60).contains(&unit.into());
+/// What comes before the first line of uuencoded data, and what comes after it.
+///
+/// Such lines repeat short runs of letters thousands of times, which would earn them a topic.
+fn split_at_encoded_line<U: Copy + Into<u32>>(units: &[U]) -> (&[U], &[U]) {
+    let is_foreign = |&unit: &U| !(0x20..=0x60).contains(&unit.into());
     let mut start = 0;
-    while let Some(window) = units.get(start..start + ENCODED_RUN) {
-        // Looking from the back, prose is passed a window at a time.
-        let Some(last) = window.iter().rposition(is_prose) else {
-            let end = units[start..]
-                .iter()
-                .position(is_prose)
-                .map_or(units.len(), |end| start + end);
-            return (&units[..start], &units[end..]);
-        };
-        start += last + 1;
+    while let Some(window) = units.get(start..start + SHORTEST_ENCODED_LINE) {
+        // Looking from the back for a small letter, prose is passed a window at a time.
+        if let Some(last) = window.iter().rposition(is_foreign) {
+            start += last + 1;
+            continue;
+        }
+        let length = units[start..]
+            .iter()
+            .take_while(|unit| !is_foreign(unit))
+            .count();
+        if looks_encoded(&units[start..start + length]) {
+            return (&units[..start], &units[start + length..]);
+        }
+        start += length;
     }
     (units, &[])
+}
+
+/// Whether a run without small letters starts as uuencoding does, and has more signs than spaces.
+fn looks_encoded<U: Copy + Into<u32>>(run: &[U]) -> bool {
+    let count = |set: &[u8]| {
+        run.iter()
+            .filter(|&&unit| set.contains(&(unit.into() as u8)))
+            .count()
+    };
+    run[0].into() == u32::from(b'M')
+        && run.len() <= 62
+        && count(b"!\"#$%&'*+<=>?@[\\]^`") > count(b" ") + 2
 }
 
 #[cfg(test)]

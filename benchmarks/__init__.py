@@ -1,0 +1,1 @@
+"""Measures latens beside its peers. Run with `make bench`."""

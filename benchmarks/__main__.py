@@ -1,0 +1,37 @@
+"""Prints the tables of docs/benchmarks.md."""
+
+import argparse
+import platform
+from importlib.metadata import version
+
+import latens
+from benchmarks import lda, plsa, scaling, text
+from benchmarks.corpora import NAMES
+from benchmarks.measuring import Grid
+from latens._checks import thread_count
+
+SECTIONS = {
+    "text": text.vectorizing,
+    "command": text.command,
+    "lda": lda.against_samplers,
+    "plsa": plsa.iterations,
+    "threads": scaling.threads,
+    "size": scaling.size,
+}
+PEERS = "scikit-learn", "tomotopy", "topica", "enstop"
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+parser.add_argument("--corpora", nargs="+", choices=NAMES, default=NAMES)
+parser.add_argument("--topics", nargs="+", type=int, default=[20, 100])
+parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+parser.add_argument("--repeats", type=int, default=3)
+options = parser.parse_args()
+
+widest = latens.simd_level()
+levels = [widest, "avx2"] if widest == "avx512" else [widest]
+print(f"{platform.machine()}, {thread_count(-1)} cores, SIMD {' and '.join(levels)}")
+print(", ".join(f"{name} {version(name)}" for name in ("latens", *PEERS)))
+grid = Grid(options.corpora, options.topics, options.threads, levels, options.repeats)
+for section in options.only:
+    SECTIONS[section](grid)

@@ -1,0 +1,54 @@
+"""Timing and printing."""
+
+import itertools
+import os
+import statistics
+import time
+from collections import defaultdict
+from typing import NamedTuple
+from unittest import mock
+
+
+class Grid(NamedTuple):
+    corpora: list
+    topics: list
+    threads: list
+    levels: list
+    repeats: int
+
+    def cases(self):
+        return itertools.product(self.corpora, self.topics, self.threads)
+
+
+def timed(job, *arguments):
+    start = time.perf_counter()
+    result = job(*arguments)
+    return time.perf_counter() - start, result
+
+
+def at_level(level, job):
+    """`job`, with latens's SIMD level capped."""
+    return mock.patch.dict(os.environ, LATENS_SIMD=level)(job)
+
+
+def alternate(repeats, **jobs):
+    """Takes turns through `jobs`, which are given a seed and return (seconds, result).
+
+    Returns each job's median time, and its results.
+    """
+    times, results = defaultdict(list), defaultdict(list)
+    for seed, (name, job) in itertools.product(range(repeats), jobs.items()):
+        seconds, result = job(seed)
+        times[name].append(seconds)
+        results[name].append(result)
+    return {name: statistics.median(times[name]) for name in jobs}, results
+
+
+def heading(title, *columns):
+    print(f"\n## {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import latens
+
+# The fixtures used with Hypothesis only set the environment, so examples can share them.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("LATENS_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real corpora."""
+    if not (DATA / "topics").is_dir():
+        pytest.skip("needs the real corpora: set LATENS_DATA to the folder that holds topics/")
+    return DATA / "topics"
+
+
+@pytest.fixture(params=["baseline", "neon", "avx2", "avx512"])
+def simd_level(request, monkeypatch):
+    monkeypatch.setenv("LATENS_SIMD", request.param)
+    if latens.simd_level() != request.param:
+        pytest.skip(f"this CPU has no {request.param}")

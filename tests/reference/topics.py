@@ -1,0 +1,76 @@
+"""The topic kernels as the textbooks write them: dense, in float64, and slow."""
+
+import numpy as np
+from scipy.special import digamma, xlogy
+
+
+def normalised(weights, axis):
+    totals = weights.sum(axis=axis, keepdims=True)
+    return weights / np.where(totals > 0, totals, 1)
+
+
+def plsa_generative(counts, doc_topic, topic_word, iterations):
+    """EM on P(z|d) and P(w|z). Returns P(d, w)."""
+    for _ in range(iterations):
+        expected = counts[:, None] * normalised(doc_topic[:, :, None] * topic_word, axis=1)
+        doc_topic = normalised(expected.sum(axis=2), axis=1)
+        topic_word = normalised(expected.sum(axis=0), axis=1)
+    return normalised(counts.sum(axis=1), axis=0)[:, None] * (doc_topic @ topic_word)
+
+
+def plsa_cooccurrence(counts, topic_prob, topic_doc, topic_word, iterations):
+    """EM on P(z), P(d|z) and P(w|z). Returns P(d, w)."""
+    for _ in range(iterations):
+        joint = np.einsum("z,zd,zw->zdw", topic_prob, topic_doc, topic_word)
+        expected = counts * normalised(joint, axis=0)
+        topic_prob = normalised(expected.sum(axis=(1, 2)), axis=0)
+        topic_doc = normalised(expected.sum(axis=2), axis=1)
+        topic_word = normalised(expected.sum(axis=1), axis=1)
+    return np.einsum("z,zd,zw->dw", topic_prob, topic_doc, topic_word)
+
+
+def log_likelihood(counts, doc_topic, topic_word):
+    return xlogy(counts, doc_topic @ topic_word).sum()
+
+
+def cvb0(counts, doc_topic, topic_word, alpha, eta, sweeps, stateless=False):
+    """Returns the topic counts of the documents and of the words, and the last objective.
+
+    `eta` has one row a word.
+    """
+    shares = normalised(doc_topic[:, None] * topic_word.T, axis=2)
+
+    def totals():
+        return np.einsum("dw,dwz->dz", counts, shares), np.einsum("dw,dwz->wz", counts, shares)
+
+    for _ in range(sweeps):
+        documents, words = totals()
+        sizes = (words + eta).sum(axis=0)
+        objective = 0
+        for d, w in zip(*counts.nonzero(), strict=True):
+            if stateless:
+                old = normalised((documents[d] + alpha) * (words[w] + eta[w]) / sizes, axis=0)
+            else:
+                old, (documents, words) = shares[d, w], totals()
+            own = min(counts[d, w], 1) * old
+            in_word = np.maximum(words[w] + eta[w] - own, eta.min()) / sizes
+            weights = (np.maximum(documents[d] - own, 0) + alpha) * in_word
+            shares[d, w] = weights / weights.sum()
+            rest = counts[d].sum() - np.average(np.minimum(counts[d], 1), weights=counts[d])
+            objective += counts[d, w] * np.log(weights.sum() / (rest + alpha.sum()))
+    return *totals(), objective
+
+
+def prior_draws(counts, prior):
+    repeats = prior * (digamma(np.maximum(counts, 1) + prior) - digamma(1 + prior))
+    return (np.minimum(counts, 1) + repeats).sum(axis=0)
+
+
+def fold_in(document, topic_word, alpha, start):
+    shares = np.maximum(start, 0.1 / len(start))
+    for _ in range(200):
+        expected = normalised(shares[:, None] * np.maximum(topic_word, 1e-15), axis=0) @ document
+        shares, previous = normalised(expected + alpha, axis=0), shares
+        if np.abs(shares - previous).max() < 1e-4:
+            break
+    return shares

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from sklearn.metrics import normalized_mutual_info_score
+
+from latens import TopicModel
+from latens.text import Vectorizer, read_corpus
+from latens.topics import LDA
+
+
+@pytest.fixture(scope="module")
+def newsgroups(corpora):
+    return read_corpus(corpora / "20newsgroups.jsonl.gz")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "tokens"),
+    [("ap.ldac.gz", (2246, 10473), 435_838), ("docword.kos.txt.gz", (3430, 6906), 467_714)],
+)
+def test_published_counts_are_read_whole(corpora, name, shape, tokens):
+    corpus = read_corpus(corpora / name)
+    assert (corpus.counts.shape, corpus.counts.sum()) == (shape, tokens)
+    assert len(corpus.vocabulary) == shape[1]
+
+
+def test_perplexity_on_ap_falls_with_more_topics(corpora):
+    counts = read_corpus(corpora / "ap.ldac.gz").counts
+    fits = [LDA(n_topics, random_state=0).fit(counts[:2000]) for n_topics in (5, 20, 50)]
+    few, some, many = (fit.perplexity(counts[2000:]) for fit in fits)
+    assert few > some > many
+
+
+def test_default_newsgroup_topics_are_words_and_follow_the_groups(newsgroups):
+    model = TopicModel(20, random_state=0).fit(newsgroups)
+    for words in model.top_words(10):
+        assert not any(map(str.isdigit, words))
+        assert len(ENGLISH_STOP_WORDS.intersection(words)) <= 2
+        assert not {"ax", "max"} <= set(words)
+    assert normalized_mutual_info_score(newsgroups.labels, model.doc_topic_.argmax(axis=1)) > 0.4
+
+
+def test_fifty_documents_are_enough(newsgroups):
+    texts, labels = np.array(newsgroups.texts, object), np.array(newsgroups.labels)
+    is_long = np.array([500 < len(text) < 3000 for text in texts])
+    groups = "rec.sport.hockey", "sci.crypt"
+    chosen = np.concatenate([np.flatnonzero(is_long & (labels == group))[:25] for group in groups])
+    topics = TopicModel(2, random_state=0).fit(texts[chosen]).doc_topic_.argmax(axis=1)
+    assert normalized_mutual_info_score(labels[chosen], topics) > 0.7
+
+
+def test_chinese_headlines_split_into_terms_that_recur(corpora):
+    counts = Vectorizer().fit_transform(read_corpus(corpora / "thucnews_titles.jsonl.gz"))
+    assert np.median(counts.getnnz(axis=1)) >= 5
+    assert counts.getnnz(axis=0).min() >= 5

@@ -1,0 +1,162 @@
+import csv
+import gzip
+import io
+import json
+
+import pytest
+
+from latens.text import read_corpus
+
+TEXTS = ['Rain, wind; and "snow" all day', "", "Two lines\nof text in the café", "NA"]
+LABELS = ["a", "b", "a", "c"]
+COUNTS = [[2, 0, 1], [0, 0, 0], [0, 3, 0]]
+COUNT_FILES = {
+    "c.ldac": "2 0:2 2:1\n0\n1 1:3\n",
+    "docword.c.txt": "3\n3\n3\n1 1 2\n1 3 1\n3 2 3\n",
+    "c.mtx": "%%MatrixMarket matrix coordinate real general\n%\n3 3 3\n1 1 2\n1 3 1\n3 2 3\n",
+}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content, encoding="utf-8"):
+        content = content if isinstance(content, bytes) else content.encode(encoding)
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+        return path
+
+    return write
+
+
+def table(names=("label", "text"), **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows([names, *zip(LABELS, TEXTS, strict=True)])
+    return out.getvalue()
+
+
+RECORDS = [
+    {"text": text or None, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.csv", table()),
+        ("T.CSV.gz", table(quoting=csv.QUOTE_ALL, lineterminator="\r")),
+        ("t.csv", table(delimiter=";")),
+        ("t.csv", table(names=(" Label", "TEXT "))),
+        ("t.csv", table(names=("label", "answer"))),
+        ("t.csv", "Survey of May,\n,\n\n" + table() + ",\n\n"),
+        ("t.csv", "sep=;\n" + table(delimiter=";")),
+        ("t.tsv", table(delimiter="\t")),
+        ("t.jsonl", "\n\n".join(map(json.dumps, RECORDS))),
+        ("t.txt.gz", "\r\n".join(map(json.dumps, RECORDS))),
+        ("t.json", json.dumps(RECORDS, indent=2)),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_tables_as_people_save_them(write, name, content, encoding):
+    corpus = read_corpus(write(name, content, encoding))
+    assert (corpus.texts, corpus.labels, corpus.ids) == (TEXTS, LABELS, ["0", "1", "2", "3"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
+def test_chinese_encodings(write, encoding):
+    lines = ["今天北京的天气很好，我们去公园散步。", "股票市场昨天大幅上涨，投资者都很高兴。"]
+    assert read_corpus(write("t.txt", "\n".join(lines), encoding)).texts == lines
+
+
+def test_the_encoding_is_judged_on_the_whole_file(write):
+    assert read_corpus(write("t.txt", "plain words\n" * 50_000 + "naïve")).texts[-1] == "naïve"
+
+
+def test_lines_keep_their_numbers(write):
+    assert read_corpus(write("t.txt", "one\r\n\ntwo\u2028too\n")).texts == [
+        "one",
+        "",
+        "two\u2028too",
+    ]
+
+
+def test_columns_can_be_named_or_numbered(write):
+    path = write("t.csv", "key,title,summary\n007,Some words here,More words there\n")
+    corpus = read_corpus(path, text_column="Summary", label_column=1, id_column="key")
+    assert (corpus.texts, corpus.labels, corpus.ids) == (
+        ["More words there"],
+        ["Some words here"],
+        ["007"],
+    )
+
+
+def test_a_file_without_a_header(write):
+    path = write("t.tsv", "spam\tWin a big prize today\nham\tSee you at the station\n")
+    with pytest.raises(ValueError, match="header=False"):
+        read_corpus(path)
+    assert len(read_corpus(path, header=False)) == 2
+
+
+def test_stray_quotes_in_tsv_do_not_join_rows(write):
+    path = write("t.tsv", 'id\ttext\n1\t"Open quote\n2\tcloses here"\n')
+    assert read_corpus(path).texts == ['"Open quote', 'closes here"']
+
+
+def test_a_long_document_in_csv(write):
+    assert read_corpus(write("t.csv", "text\n" + "word " * 100_000)).texts == ["word " * 100_000]
+
+
+def test_json_may_hold_tokens(write):
+    assert read_corpus(write("t.jsonl", '{"text": ["New York"]}\n{}')).texts == [["New York"], []]
+
+
+def test_a_folder(write, tmp_path):
+    write("sport/b.txt.gz", "goal")
+    write("food/a.txt", "crème brûlée à la française", "cp1252")
+    write("food/empty", "")
+    write(".git/config", "hidden")
+    write("food/photo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    with pytest.warns(UserWarning, match="food/photo.png"):
+        corpus = read_corpus(tmp_path)
+    assert corpus.texts == ["crème brûlée à la française", "", "goal"]
+    assert corpus.ids == ["food/a.txt", "food/empty", "sport/b.txt.gz"]
+    assert corpus.labels == ["food", "food", "sport"]
+
+
+@pytest.mark.parametrize("name", COUNT_FILES)
+def test_counts(write, name):
+    renamed = read_corpus(write("other.dat", COUNT_FILES[name].replace("\n", "\r\n")))
+    assert (renamed.counts.toarray().tolist(), renamed.vocabulary) == (COUNTS, None)
+    write("vocab.c.txt.gz", "rain\nwind\nsnow\n\n")
+    corpus = read_corpus(write(name + ".gz", COUNT_FILES[name]))
+    assert (corpus.counts.toarray().tolist(), corpus.texts) == (COUNTS, None)
+    assert corpus.vocabulary == ["rain", "wind", "snow"]
+    with pytest.raises(ValueError, match="has 2 words"):
+        read_corpus(write(name, COUNT_FILES[name]), vocabulary=write("short", "rain\nwind"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.txt", " \n", "is empty"),
+        ("t.xlsx", b"PK\x03\x04\0\0\0\0", "not a text file"),
+        ("t.txt", gzip.compress(b"some text")[:-5], "damaged gzip"),
+        ("t.jsonl", '{"text": "a"}\n{"text": ', "line 2, column"),
+        ("t.jsonl", '{"text": "a"}\n3', "record 2"),
+        ("t.jsonl", '{"n": 3}', "none of its columns"),
+        ("t.csv", "text\n", "no documents"),
+        ("t.csv", "title,summary\nSome words,More words", "'title', 'summary'.*--text-column"),
+        ("t.csv", "id,text\n1,a\n2,b, and c", "line 3 has 3 cells"),
+        ("t.csv", 'id,text\n1,"open\n2,b', "line 2 has a stray or unclosed quote"),
+        ("c.ldac", "1 0:1\n2 0:1", "line 2"),
+        ("c.ldac", "1 0:-1", "negative"),
+        ("c.ldac", "1 99999999999:1", "limit"),
+        ("docword.c.txt", "3\n3\n2\n1 1 2\n", "cut short"),
+        ("docword.c.txt", "3\n3\n1\n1 4 2\n", "word outside"),
+        ("docword.c.txt", "99999999999\n3\n1\n1 1 2\n", "limit"),
+        ("c.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 99999999999\n", "declares"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(write, name, content, message):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read_corpus(write(name, content))
