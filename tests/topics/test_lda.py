@@ -64,11 +64,13 @@ def test_prior_draws_equal_the_formula(simd_level, counts, n_topics, seed):
     solver = _core.Cvb0(as_counts(counts), n_topics, False, None, 1)
     solver.set_priors(alpha, 0.3)
     solver.start((doc_topic, topic_word.T))
+    _, (sizes, alpha_draws, eta_draws) = solver.sweep(True)
 
-    expected = counts[..., None] * naive.normalised(doc_topic[:, None] * topic_word.T, axis=2)
-    in_documents, for_words = solver.prior_draws()
-    assert_allclose(in_documents, naive.prior_draws(expected.sum(axis=1), alpha), atol=1e-4)
-    assert_allclose(for_words, naive.prior_draws(expected.sum(axis=0), 0.3), atol=1e-4)
+    eta = np.full(topic_word.T.shape, 0.3)
+    documents, words, _ = naive.cvb0(counts, doc_topic, topic_word, alpha, eta, 1, stateless=True)
+    assert_allclose(sizes, words.sum(axis=0), atol=1e-4)
+    assert_allclose(alpha_draws, naive.prior_draws(documents, alpha), atol=1e-4)
+    assert_allclose(eta_draws, naive.prior_draws(words, 0.3), atol=1e-4)
 
 
 @methods

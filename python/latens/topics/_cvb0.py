@@ -49,31 +49,29 @@ class Cvb0:
         self._solver.start(next(self._starts))
 
     def expect(self, shard: int) -> float:
-        self._objectives.append(self._solver.sweep())
-        return self._objectives[-1]
+        if not self._is_learning and (self._given_alpha is None or self._given_eta is None):
+            self._is_learning = _topics_have_formed(self._objectives)
+        objective, by_topic = self._solver.sweep(self._is_learning)
+        self._sizes, self._alpha_draws, self._eta_draws = np.array(by_topic)
+        self._objectives.append(objective)
+        return objective
 
     def maximise(self) -> None:
-        if self._given_alpha is not None and self._given_eta is not None:
+        if not self._is_learning:
             return
-        self._is_learning = self._is_learning or _topics_have_formed(self._objectives)
-        if self._is_learning:
-            self._learn_priors()
-
-    def _learn_priors(self) -> None:
-        in_documents, for_words = self._solver.prior_draws()
         if self._given_alpha is None:
             chances = opportunities(self._lengths, self._alpha.sum(), self._repeats)
-            self._alpha = next_prior(np.array(in_documents), chances, USUAL_ALPHA)
+            self._alpha = next_prior(self._alpha_draws, chances, USUAL_ALPHA)
         if self._given_eta is None:
             n_words = self._counts.n_words
-            chances = opportunities(np.array(self._solver.topic_sizes()), n_words * self._eta)
-            self._eta = float(next_prior(sum(for_words), n_words * chances, USUAL_ETA))
+            chances = n_words * opportunities(self._sizes, n_words * self._eta)
+            self._eta = float(next_prior(self._eta_draws.sum(), chances, USUAL_ETA))
         self._solver.set_priors(self._alpha.tolist(), self._eta)
 
     def parameters(self) -> Attributes:
         order, attributes = export(self._solver, self._counts, self._n_topics)
         eta = self._given_eta
-        totals = np.array(self._solver.topic_sizes()) + self._counts.n_words * self._eta
+        totals = self._sizes + self._counts.n_words * self._eta
         return attributes | {
             "method_": self._method,
             "doc_topic_prior_": self._alpha[order],

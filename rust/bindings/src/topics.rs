@@ -136,16 +136,15 @@ impl Cvb0 {
         self.solver.set_priors(alpha, eta).map_err(raise)
     }
 
-    fn sweep(&mut self, py: Python) -> PyResult<f64> {
-        detached(py, self.threads, |workers| self.solver.sweep(workers))
-    }
-
-    fn prior_draws(&self, py: Python) -> PyResult<(Vec<f64>, Vec<f64>)> {
-        detached(py, self.threads, |workers| self.solver.prior_draws(workers))
-    }
-
-    fn topic_sizes(&self, py: Python) -> PyResult<Vec<f64>> {
-        detached(py, self.threads, |workers| self.solver.topic_sizes(workers))
+    /// The log-likelihood, then the topics' sizes, their draws from α and their draws from η.
+    fn sweep(&mut self, py: Python, count_draws: bool) -> PyResult<(f64, [Vec<f64>; 3])> {
+        let found = detached(py, self.threads, |workers| {
+            self.solver.sweep(workers, count_draws)
+        })?;
+        Ok((
+            found.log_likelihood,
+            [found.topic_sizes, found.alpha_draws, found.eta_draws],
+        ))
     }
 
     fn export_documents(

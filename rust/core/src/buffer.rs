@@ -7,6 +7,9 @@ use bytemuck::Pod;
 use memmap2::MmapMut;
 
 use crate::error::{Error, Result};
+use crate::parallel::Workers;
+
+const HUGE_PAGE: usize = 2 << 20;
 
 pub struct Buffer<T> {
     memory: MmapMut,
@@ -24,6 +27,13 @@ impl<T: Pod> Buffer<T> {
             memory,
             element: PhantomData,
         })
+    }
+
+    pub fn clear(&mut self, workers: Workers) -> Result<()> {
+        let workers = workers.for_steps(self.memory.len());
+        workers
+            .map(self.memory.chunks_mut(HUGE_PAGE), |bytes| bytes.fill(0))
+            .map(drop)
     }
 }
 

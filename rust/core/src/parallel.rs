@@ -4,7 +4,8 @@
 //! thread works too, and between tasks asks whether the user has interrupted.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -55,33 +56,43 @@ impl<'a> Workers<'a> {
 
     /// Takes every task past every station, with the effect of two nested loops in that order.
     ///
-    /// Tasks overlap like cars on an assembly line. A task takes hold of the next station before
-    /// it lets go of its last, so none can overtake another.
+    /// Tasks overlap like cars on an assembly line. Each thread keeps to its own stations, so
+    /// that their data stays in its cache, and helps at the others only when it would be idle.
     pub fn pipeline<T: Send, S: Send>(
         self,
         tasks: Vec<T>,
         stations: Vec<S>,
         work: impl Fn(&mut T, &mut S) + Sync,
-    ) -> Result<Vec<T>> {
+    ) -> Result<(Vec<T>, Vec<S>)> {
+        let tasks: Vec<_> = tasks.into_iter().map(Mutex::new).collect();
         let stations: Vec<_> = stations.into_iter().map(Mutex::new).collect();
-        let Some((first, rest)) = stations.split_first() else {
-            return Ok(tasks);
+        // How many tasks have reached each station, and at the end how many have left the last.
+        let arrived: Vec<_> = (0..=stations.len()).map(|_| AtomicUsize::new(0)).collect();
+        arrived[0].store(tasks.len(), Release);
+        let next_task = |station: usize| {
+            let task = arrived[station + 1].load(Acquire);
+            (task < arrived[station].load(Acquire)).then_some(task)
         };
-        let line = Self {
-            threads: self.threads.min(stations.len()),
-            ..self
+        let try_work = |station: usize| {
+            let mut held = next_task(station).and_then(|_| try_lock(&stations[station]))?;
+            let task = next_task(station)?;
+            work(&mut wait_for(&tasks[task]), &mut held);
+            arrived[station + 1].store(task + 1, Release);
+            Some(())
         };
-        line.map(
-            tasks.into_iter().map(|task| (task, wait_for(first))),
-            |(mut task, mut held)| {
-                work(&mut task, &mut held);
-                for station in rest {
-                    held = wait_for(station);
-                    work(&mut task, &mut held);
+        let threads = self.threads.min(stations.len()).max(1);
+        self.on_threads(threads, |thread, may_go_on| {
+            let own = thread * stations.len() / threads..(thread + 1) * stations.len() / threads;
+            while arrived[stations.len()].load(Acquire) < tasks.len() && may_go_on() {
+                let mut others = (0..own.start).rev().chain(own.end..stations.len());
+                if own.clone().filter_map(try_work).count() == 0
+                    && others.find_map(try_work).is_none()
+                {
+                    std::thread::yield_now();
                 }
-                task
-            },
-        )
+            }
+        })?;
+        Ok((unlocked(tasks), unlocked(stations)))
     }
 
     /// Runs `work` on every task with one state a thread, and returns the states.
@@ -96,44 +107,74 @@ impl<'a> Workers<'a> {
         let threads = self.threads.min(tasks.size_hint().1.unwrap_or(usize::MAX));
         let queue = Mutex::new(tasks);
         let states = Mutex::new(Vec::new());
-        let stopped = AtomicBool::new(false);
-        let drain = |interrupted: &dyn Fn() -> bool| {
+        self.on_threads(threads, |_, may_go_on| {
             let mut state = new_state();
-            while !stopped.load(Relaxed) {
+            while may_go_on() {
                 let Some(task) = wait_for(&queue).next() else {
                     break;
                 };
                 work(&mut state, task);
-                if interrupted() {
-                    stopped.store(true, Relaxed);
-                }
             }
             wait_for(&states).push(state);
+        })?;
+        Ok(states.into_inner().expect(POISONED))
+    }
+
+    /// Gives `work` each thread's number, and a question to ask between tasks.
+    fn on_threads(
+        self,
+        threads: usize,
+        work: impl Fn(usize, &dyn Fn() -> bool) + Sync,
+    ) -> Result<()> {
+        let stopped = AtomicBool::new(false);
+        let help = |thread| work(thread, &|| !stopped.load(Relaxed));
+        let lead = || {
+            work(0, &|| {
+                if (self.interrupted)() {
+                    stopped.store(true, Relaxed);
+                }
+                !stopped.load(Relaxed)
+            });
         };
         if threads > 1 {
             let pool = Pool::with_at_least(threads - 1)?;
             pool.threads().in_place_scope(|scope| {
-                (1..threads).for_each(|_| scope.spawn(|_| drain(&|| false)));
-                drain(self.interrupted);
+                (1..threads).for_each(|thread| scope.spawn(move |_| help(thread)));
+                lead();
             });
             POOL.set(Some(pool));
         } else {
-            drain(self.interrupted);
+            lead();
         }
         if stopped.into_inner() {
-            return Err(Error::Interrupted);
+            Err(Error::Interrupted)
+        } else {
+            Ok(())
         }
-        Ok(states.into_inner().expect(POISONED))
+    }
+}
+
+fn unlocked<T>(items: Vec<Mutex<T>>) -> Vec<T> {
+    items
+        .into_iter()
+        .map(|item| item.into_inner().expect(POISONED))
+        .collect()
+}
+
+fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    match mutex.try_lock() {
+        Ok(guard) => Some(guard),
+        Err(TryLockError::WouldBlock) => None,
+        Err(TryLockError::Poisoned(_)) => panic!("{POISONED}"),
     }
 }
 
 /// Locks without sleeping: these waits are shorter than the time it takes to wake up.
 fn wait_for<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     loop {
-        match mutex.try_lock() {
-            Ok(guard) => return guard,
-            Err(TryLockError::WouldBlock) => std::thread::yield_now(),
-            Err(TryLockError::Poisoned(_)) => panic!("{POISONED}"),
+        match try_lock(mutex) {
+            Some(guard) => return guard,
+            None => std::thread::yield_now(),
         }
     }
 }
@@ -195,18 +236,14 @@ pub(crate) fn pieces<T>(
 }
 
 #[cfg(test)]
-pub(crate) const TWO: Workers = Workers {
-    threads: 2,
-    interrupted: &|| false,
-};
-
-#[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn map_keeps_task_order() {
-        let squares = TWO.map(0..1000_usize, |i| i * i).unwrap();
+        let squares = Workers::new(2, &|| false)
+            .map(0..1000_usize, |i| i * i)
+            .unwrap();
         assert!(squares.into_iter().eq((0..1000).map(|i| i * i)));
     }
 

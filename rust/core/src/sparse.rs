@@ -97,19 +97,6 @@ impl<'a> Counts<'a> {
         }
     }
 
-    pub fn to_owned(self) -> OwnedCounts {
-        OwnedCounts {
-            offsets: self
-                .offsets
-                .iter()
-                .map(|offset| offset - self.offsets[0])
-                .collect(),
-            columns: self.columns[self.span()].to_vec(),
-            values: self.values[self.span()].to_vec(),
-            n_columns: self.n_columns,
-        }
-    }
-
     pub fn column_totals(self) -> Vec<f64> {
         let mut totals = vec![0.0; self.n_columns];
         for (&column, &value) in self.columns[self.span()]

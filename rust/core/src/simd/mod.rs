@@ -86,7 +86,10 @@ pub(crate) fn four_sums<S: Simd>(simd: S, vectors: [S::f32s; 4]) -> f32x4<S> {
 /// Row `index` of a matrix that is `width` wide.
 #[inline(always)]
 pub(crate) fn row<T>(matrix: &[T], index: u32, width: usize) -> &[T] {
-    &matrix[index as usize * width..][..width]
+    // In 32 bits nothing can overflow, which leaves one bounds check and not two.
+    let width = width as u32 as usize;
+    let start = index as usize * width;
+    &matrix[start..start + width]
 }
 
 /// Four rows of a matrix that is `width` wide.

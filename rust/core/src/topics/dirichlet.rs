@@ -8,17 +8,19 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::table::Table;
-use crate::error::Result;
-use crate::parallel::Workers;
+use super::table::Layout;
 use crate::simd::{as_vectors, digamma};
 
+/// Few enough to stay in the first-level cache, and to be summed accurately in `f32`.
+const ROWS_AT_A_TIME: usize = 64;
+
 /// The expected number of draws from `prior` in each column of `counts`.
-pub fn prior_draws(workers: Workers, counts: &Table, prior: &[f64]) -> Result<Vec<f64>> {
-    let prior = Table::from_rows(&[prior], counts.layout)?;
-    counts.sum_by_topic(workers, |cells, totals| {
-        dispatch!(counts.layout.level, simd => add_draws(simd, cells, &prior.cells, totals));
-    })
+pub fn prior_draws(layout: Layout, counts: &[f32], prior: &[f32]) -> Vec<f64> {
+    let mut totals = vec![0.0; layout.width];
+    for rows in counts.chunks(ROWS_AT_A_TIME * layout.width) {
+        dispatch!(layout.level, simd => add_draws(simd, rows, prior, &mut totals));
+    }
+    totals
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use super::mixing::expect_row;
+use super::mixing::{add_factors, push_quads};
 use super::table::{FLOOR, Layout, TASK_STEPS};
 use crate::error::{Result, require};
 use crate::parallel::Workers;
@@ -102,7 +102,7 @@ impl<'a> Topics<'a> {
 
     #[inline(always)]
     fn iterate<S: Simd>(&self, simd: S, entries: &[(u32, f32)], shares: &mut [f64]) {
-        let vectors = self.layout.width / S::f32s::LEN;
+        let vectors = self.layout.vectors::<S>();
         let zero = S::f32s::splat(simd, 0.0);
         // The document's own words are copied together, since every pass reads them.
         let mut words = vec![zero; entries.len() * vectors];
@@ -129,17 +129,26 @@ impl<'a> Topics<'a> {
             .map(|&(_, count)| (f64::from(count) / total) as f32)
             .collect();
         let columns: Vec<_> = (0..entries.len() as u32).collect();
+        let mut quads = Vec::new();
+        push_quads(
+            &mut quads,
+            0,
+            Row {
+                columns: &columns,
+                values: &values,
+            },
+        );
         let mut rows = vec![zero; 3 * vectors];
         let (alpha, rest) = rows.split_at_mut(vectors);
-        let (theta, expected) = rest.split_at_mut(vectors);
+        let (theta, factors) = rest.split_at_mut(vectors);
         narrow::<S>(self.alpha, total.recip(), 0.0, alpha);
         narrow::<S>(self.mean, 1.0, 0.1 / self.layout.n_topics as f32, theta);
 
         unrolled!(vectors => for _ in 0..MAX_PASSES {
-            expect_row(simd, Row { columns: &columns, values: &values }, &theta[..vectors], &words, expected, None);
+            add_factors(simd, vectors, &quads, [theta, &words], factors, None);
             let mut change = zero;
             for v in 0..vectors {
-                let next = (expected[v] + alpha[v]).max(FLOOR);
+                let next = std::mem::replace(&mut factors[v], zero).mul_add(theta[v], alpha[v]).max(FLOOR);
                 change = change.max((next - theta[v]).abs());
                 theta[v] = next;
             }

@@ -1,67 +1,80 @@
-//! The E-step of one row, fused so that no responsibility is ever stored.
+//! The E-step of a mixture over sparse counts, fused so that no responsibility is ever stored.
 //!
-//! The model gives a count `n[j]` the probability `p[j] = sum_z own[z] * others[j][z]`, so topic z
-//! expects `own[z] * sum_j n[j] / p[j] * others[j][z]` of the row's counts. The formula is
-//! symmetric: `own` may be a document and `others` the words, or the other way round.
+//! The model gives the count `n[i][j]` the probability `p = sum_z own[i][z] * others[j][z]`, so
+//! topic z expects `own[i][z] * sum_j n[i][j] / p * others[j][z]` of row i's counts. The formula
+//! is symmetric: `own` may be the documents and `others` the words, or the other way round.
 
 use fearless_simd::{f32x4, prelude::*};
 
-use crate::simd::{LogSum, four_rows, four_sums, weighted_sum};
+use crate::simd::{LogSum, four_rows, four_sums, row, weighted_sum};
 use crate::sparse::Row;
 
-/// Sets `expected` to the row's counts by topic, and adds `sum_j n[j] ln p[j]` to `likelihood`.
-#[inline(always)]
-pub fn expect_row<S: Simd>(
-    simd: S,
-    row: Row,
-    own: &[S::f32s],
-    others: &[S::f32s],
-    expected: &mut [S::f32s],
-    mut likelihood: Option<&mut LogSum>,
-) {
-    let vectors = own.len();
-    let expected = &mut expected[..vectors];
-    let zero = S::f32s::splat(simd, 0.0);
-    expected.fill(zero);
-    // Four entries at a time share one division and one pass over `own` and `expected`.
-    for first in (0..row.columns.len()).step_by(4) {
-        let (columns, counts) = four_entries(row, first);
-        let counts = f32x4::load_array(simd, counts);
-        let others = four_rows(others, columns, vectors);
-        let mut products = [zero; 4];
-        for v in 0..vectors {
-            for i in 0..4 {
-                products[i] = others[i][v].mul_add(own[v], products[i]);
-            }
-        }
-        let probabilities = four_sums(simd, products);
-        if let Some(likelihood) = &mut likelihood {
-            likelihood.add(counts, probabilities);
-        }
-        let ratios = counts / probabilities;
-        for v in 0..vectors {
-            expected[v] += weighted_sum::<S>(
-                [others[0][v], others[1][v], others[2][v], others[3][v]],
-                ratios,
-            );
-        }
-    }
-    for (expected, &own) in expected.iter_mut().zip(own) {
-        *expected *= own;
+/// This many quads go through each stage in turn, so that the CPU can overlap their long chains
+/// of sums and divisions.
+const BATCH: usize = 8;
+
+/// Four entries of one row. In a flat list of these, no branch depends on a row's length.
+pub struct Quad {
+    row: u32,
+    columns: [u32; 4],
+    counts: [f32; 4],
+}
+
+/// Appends a row's entries. The last quad is filled up with counts of zero.
+pub fn push_quads(quads: &mut Vec<Quad>, row: u32, entries: Row) {
+    let (columns, last_columns) = entries.columns.as_chunks();
+    let (counts, last_counts) = entries.values.as_chunks();
+    let whole = columns.iter().zip(counts);
+    quads.extend(whole.map(|(&columns, &counts)| Quad {
+        row,
+        columns,
+        counts,
+    }));
+    if let Some(&filler) = last_columns.first() {
+        quads.push(Quad {
+            row,
+            columns: std::array::from_fn(|i| *last_columns.get(i).unwrap_or(&filler)),
+            counts: std::array::from_fn(|i| *last_counts.get(i).unwrap_or(&0.0)),
+        });
     }
 }
 
-/// The entries from `first` on; past the end, the last one again with a count of zero.
+/// Adds `sum_j n / p * others[j]` to each row of `factors`, and `sum n ln p` to `likelihood`.
+///
+/// A row's expected counts are its factors times its row of `own`. Rows are `vectors` long.
 #[inline(always)]
-fn four_entries(row: Row, first: usize) -> ([u32; 4], [f32; 4]) {
-    let (columns, values) = (&row.columns[first..], &row.values[first..]);
-    if let (Some(columns), Some(values)) = (columns.first_chunk(), values.first_chunk()) {
-        return (*columns, *values);
+pub fn add_factors<S: Simd>(
+    simd: S,
+    vectors: usize,
+    quads: &[Quad],
+    [own, others]: [&[S::f32s]; 2],
+    factors: &mut [S::f32s],
+    mut likelihood: Option<&mut LogSum>,
+) {
+    let mut ratios = [f32x4::splat(simd, 0.0); BATCH];
+    for batch in quads.chunks(BATCH) {
+        for (quad, ratios) in batch.iter().zip(&mut ratios) {
+            let own = row(own, quad.row, vectors);
+            let others = four_rows(others, quad.columns, vectors);
+            let mut products = [S::f32s::splat(simd, 0.0); 4];
+            for v in 0..vectors {
+                for i in 0..4 {
+                    products[i] = others[i][v].mul_add(own[v], products[i]);
+                }
+            }
+            let counts = f32x4::load_array(simd, quad.counts);
+            let probabilities = four_sums(simd, products);
+            if let Some(likelihood) = &mut likelihood {
+                likelihood.add(counts, probabilities);
+            }
+            *ratios = counts / probabilities;
+        }
+        for (quad, &ratios) in batch.iter().zip(&ratios) {
+            let factors = &mut factors[quad.row as usize * vectors..][..vectors];
+            let [a, b, c, d] = four_rows(others, quad.columns, vectors);
+            for v in 0..vectors {
+                factors[v] += weighted_sum::<S>([a[v], b[v], c[v], d[v]], ratios);
+            }
+        }
     }
-    let mut four = ([0; 4], [0.0; 4]);
-    for i in 0..4 {
-        let at = i.min(columns.len() - 1);
-        (four.0[i], four.1[i]) = (columns[at], values[at] * f32::from(at == i));
-    }
-    four
 }

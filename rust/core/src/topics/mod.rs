@@ -7,6 +7,7 @@ mod dirichlet;
 mod fold_in;
 mod held_out;
 mod mixing;
+mod passes;
 mod plsa;
 mod start;
 mod table;

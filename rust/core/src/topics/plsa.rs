@@ -1,23 +1,16 @@
 //! EM for probabilistic latent semantic analysis (Hofmann 1999).
 //!
-//! The E-step passes over a shard twice, by document and by word, so that every row of expected
-//! counts has one writer. It leaves the parameters as they are; only the M-step changes them.
+//! The E-step gathers, for every parameter, the factor by which the M-step multiplies it.
 
-use std::ops::Range;
-
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::Level;
 use ndarray::ArrayViewMut2;
 
-use super::mixing::expect_row;
+use super::passes::{Shard, shards};
 use super::start::Start;
-use super::table::{FLOOR, Layout, TASK_STEPS, Table};
+use super::table::{FLOOR, Layout, Table};
 use crate::error::{Result, require};
-use crate::parallel::{Workers, pieces};
-use crate::simd::{LogSum, as_vectors, as_vectors_mut, unrolled};
-use crate::sparse::{Counts, OwnedCounts, balanced_ranges};
-
-/// Few enough that a shard's documents stay in the cache during the pass by word.
-const ENTRIES_PER_SHARD: usize = 1 << 19;
+use crate::parallel::Workers;
+use crate::sparse::Counts;
 
 pub struct Plsa {
     layout: Layout,
@@ -26,36 +19,20 @@ pub struct Plsa {
     doc_topic: Table,
     /// P(w|z), one row a word
     word_topic: Table,
-    doc_counts: Table,
-    word_counts: Table,
-}
-
-struct Shard {
-    documents: Range<usize>,
-    by_document: Pass,
-    by_word: Pass,
+    doc_factors: Table,
+    word_factors: Table,
 }
 
 impl Plsa {
     pub fn new(workers: Workers, level: Level, counts: Counts, n_topics: usize) -> Result<Self> {
         let layout = Layout::new(level, n_topics)?;
-        let n_shards = counts
-            .n_entries()
-            .div_ceil(ENTRIES_PER_SHARD.max(8 * counts.n_columns()));
         Ok(Self {
             layout,
             doc_topic: Table::zeros(counts.n_rows(), layout)?,
-            doc_counts: Table::zeros(counts.n_rows(), layout)?,
+            doc_factors: Table::zeros(counts.n_rows(), layout)?,
             word_topic: Table::zeros(counts.n_columns(), layout)?,
-            word_counts: Table::zeros(counts.n_columns(), layout)?,
-            shards: workers.map(balanced_ranges(counts.offsets(), n_shards), |documents| {
-                let counts = counts.slice(documents.clone());
-                Shard {
-                    documents,
-                    by_document: Pass::new(counts.to_owned(), layout),
-                    by_word: Pass::new(counts.transposed(), layout),
-                }
-            })?,
+            word_factors: Table::zeros(counts.n_columns(), layout)?,
+            shards: shards(workers, counts, layout)?,
         })
     }
 
@@ -64,11 +41,13 @@ impl Plsa {
     }
 
     pub fn start(&mut self, workers: Workers, start: &Start) -> Result<()> {
-        start.fill(workers, &mut self.doc_counts, &mut self.word_counts)?;
-        self.maximise(workers)
+        start.fill(workers, &mut self.doc_topic, &mut self.word_topic)?;
+        self.doc_factors.cells.clear(workers)?;
+        self.word_factors.cells.clear(workers)?;
+        self.normalise(workers)
     }
 
-    /// Adds a shard's expected counts to those held, and returns its `sum n(d,w) ln P(w|d)`.
+    /// Adds a shard's factors to those held, and returns its `sum n(d,w) ln P(w|d)`.
     pub fn expect(&mut self, workers: Workers, shard: usize) -> Result<f64> {
         require(shard < self.shards.len(), "There is no such shard.")?;
         let Shard {
@@ -76,54 +55,44 @@ impl Plsa {
             by_document,
             by_word,
         } = &self.shards[shard];
-        let Layout { level, width, .. } = self.layout;
         let (doc_topic, word_topic) = (
             self.doc_topic.rows(documents.clone()),
             &*self.word_topic.cells,
         );
-        let doc_counts = &mut self.doc_counts.cells[documents.start * width..];
-        let mut tasks = by_document.tasks(width, doc_topic, word_topic, doc_counts, true);
-        tasks.extend(by_word.tasks(
-            width,
-            word_topic,
-            doc_topic,
-            &mut self.word_counts.cells,
+        let doc_factors = &mut self.doc_factors.cells[documents.start * self.layout.width..];
+        by_word.add_factors(
+            workers,
+            [word_topic, doc_topic],
+            &mut self.word_factors.cells,
             false,
-        ));
-        let workers = workers.for_steps(by_word.counts.view().n_entries() * width);
-        let likelihoods = workers.map(
-            tasks,
-            |task| dispatch!(level, simd => task.run(simd, width)),
         )?;
-        Ok(likelihoods.iter().sum())
+        by_document.add_factors(workers, [doc_topic, word_topic], doc_factors, true)
     }
 
-    /// Turns the expected counts into parameters, and clears them.
     pub fn maximise(&mut self, workers: Workers) -> Result<()> {
-        let totals = self.word_counts.column_totals(workers)?;
-        let mut scales: Vec<_> = totals
-            .iter()
-            .map(|&total| reciprocal(total) as f32)
-            .collect();
+        self.doc_topic.absorb(workers, &mut self.doc_factors)?;
+        self.word_topic.absorb(workers, &mut self.word_factors)?;
+        self.normalise(workers)
+    }
+
+    fn normalise(&mut self, workers: Workers) -> Result<()> {
+        let totals = self.word_topic.column_totals(workers)?;
+        let mut scales: Vec<_> = totals.into_iter().map(reciprocal).collect();
         scales.resize(self.layout.width, 0.0);
-        self.word_counts.update_rows(workers, |_, row| {
+        self.word_topic.update_rows(workers, |_, row| {
             row.iter_mut()
                 .zip(&scales)
                 .for_each(|(cell, scale)| *cell = (*cell * scale).max(FLOOR));
         })?;
-        self.doc_counts.update_rows(workers, |_, row| {
-            let quarters = row.as_chunks::<4>().0.iter();
-            let sums = quarters.fold([0.0; 4], |sums, cells| {
+        self.doc_topic.update_rows(workers, |_, row| {
+            // Four running sums, so that the loop vectorises.
+            let add = |sums: [f64; 4], cells: &[f32; 4]| {
                 std::array::from_fn(|i| sums[i] + f64::from(cells[i]))
-            });
-            let scale = reciprocal(sums.iter().sum()) as f32;
+            };
+            let scale = reciprocal(row.as_chunks().0.iter().fold([0.0; 4], add).iter().sum());
             row.iter_mut()
                 .for_each(|cell| *cell = (*cell * scale).max(FLOOR));
-        })?;
-        std::mem::swap(&mut self.word_topic, &mut self.word_counts);
-        std::mem::swap(&mut self.doc_topic, &mut self.doc_counts);
-        self.word_counts.clear(workers)?;
-        self.doc_counts.clear(workers)
+        })
     }
 
     /// Writes P(z|d), with the topics in the given order.
@@ -149,75 +118,6 @@ impl Plsa {
 }
 
 /// Finite even for the total of an empty document or an unused topic.
-fn reciprocal(total: f64) -> f64 {
-    total.max(f64::from(f32::MIN_POSITIVE)).recip()
-}
-
-/// A shard's counts in one orientation, cut into runs of rows.
-struct Pass {
-    counts: OwnedCounts,
-    ranges: Vec<Range<usize>>,
-}
-
-impl Pass {
-    fn new(counts: OwnedCounts, layout: Layout) -> Self {
-        let n_tasks = counts.view().n_entries() * layout.width / TASK_STEPS;
-        Self {
-            ranges: balanced_ranges(counts.view().offsets(), n_tasks),
-            counts,
-        }
-    }
-
-    fn tasks<'a>(
-        &'a self,
-        width: usize,
-        own: &'a [f32],
-        others: &'a [f32],
-        totals: &'a mut [f32],
-        scored: bool,
-    ) -> Vec<Task<'a>> {
-        let totals = pieces(totals, self.ranges.iter().map(|rows| rows.len() * width));
-        let task = |(rows, totals): (&Range<usize>, _)| Task {
-            counts: self.counts.view().slice(rows.clone()),
-            own: &own[rows.start * width..],
-            others,
-            totals,
-            scored,
-        };
-        self.ranges.iter().zip(totals).map(task).collect()
-    }
-}
-
-struct Task<'a> {
-    counts: Counts<'a>,
-    own: &'a [f32],
-    others: &'a [f32],
-    totals: &'a mut [f32],
-    /// Both passes meet every count, and only one may add it to the likelihood.
-    scored: bool,
-}
-
-impl Task<'_> {
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S, width: usize) -> f64 {
-        let mut likelihood = LogSum::new();
-        let vectors = width / S::f32s::LEN;
-        let mut expected = vec![S::f32s::splat(simd, 0.0); vectors];
-        let (own, others) = (as_vectors(simd, self.own), as_vectors(simd, self.others));
-        let totals = as_vectors_mut(simd, self.totals);
-        unrolled!(vectors => {
-            let rows = own.chunks_exact(vectors).zip(totals.chunks_exact_mut(vectors));
-            for (index, (own, totals)) in rows.enumerate() {
-                let row = self.counts.row(index);
-                if !row.columns.is_empty() {
-                    let likelihood = self.scored.then_some(&mut likelihood);
-                    expect_row(simd, row, own, others, &mut expected, likelihood);
-                    for (total, &count) in totals.iter_mut().zip(&expected) {
-                        *total += count;
-                    }
-                }
-            }
-        });
-        likelihood.total(simd)
-    }
+fn reciprocal(total: f64) -> f32 {
+    total.max(f64::from(f32::MIN_POSITIVE)).recip() as f32
 }

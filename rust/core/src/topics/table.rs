@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use crate::buffer::Buffer;
@@ -35,6 +35,12 @@ impl Layout {
             n_topics,
             width: n_topics.next_multiple_of(simd::lanes(level)),
         })
+    }
+
+    /// The vectors in a row. Knowing that they fit 32 bits, the compiler drops bounds checks.
+    #[inline(always)]
+    pub fn vectors<S: Simd>(self) -> usize {
+        (self.width / S::f32s::LEN) as u32 as usize
     }
 }
 
@@ -94,7 +100,7 @@ impl Table {
         workers.map(
             self.cells.chunks_mut(ROWS_PER_TASK * width).enumerate(),
             |(task, cells)| {
-                fearless_simd::dispatch!(level, _ => {
+                dispatch!(level, _ => {
                     for (index, row) in cells.chunks_exact_mut(width).enumerate() {
                         update(task * ROWS_PER_TASK + index, row);
                     }
@@ -104,11 +110,22 @@ impl Table {
         Ok(())
     }
 
-    pub fn clear(&mut self, workers: Workers) -> Result<()> {
-        self.for_cells(workers)
-            .map(self.cells.chunks_mut(TASK_STEPS / 8), |cells| {
-                cells.fill(0.0)
-            })?;
+    /// Multiplies by `factors`, cell by cell, and clears them.
+    pub fn absorb(&mut self, workers: Workers, factors: &mut Self) -> Result<()> {
+        let (workers, Layout { level, width, .. }) = (self.for_cells(workers), self.layout);
+        let size = ROWS_PER_TASK * width;
+        workers.map(
+            self.cells
+                .chunks_mut(size)
+                .zip(factors.cells.chunks_mut(size)),
+            |(cells, factors)| {
+                dispatch!(level, _ => {
+                    for (cell, factor) in cells.iter_mut().zip(factors) {
+                        *cell *= std::mem::take(factor);
+                    }
+                })
+            },
+        )?;
         Ok(())
     }
 
@@ -127,37 +144,14 @@ impl Table {
     }
 
     pub fn column_totals(&self, workers: Workers) -> Result<Vec<f64>> {
-        let Layout { level, width, .. } = self.layout;
-        self.sum_by_topic(workers, |cells, totals| {
-            fearless_simd::dispatch!(level, _ => {
-                for row in cells.chunks_exact(width) {
-                    for (total, &cell) in totals.iter_mut().zip(row) {
-                        *total += f64::from(cell.max(0.0));
-                    }
-                }
-            });
-        })
-    }
-
-    /// Has `add` add runs of rows to a padded row of totals, and sums those in a fixed order.
-    pub fn sum_by_topic(
-        &self,
-        workers: Workers,
-        add: impl Fn(&[f32], &mut [f64]) + Sync,
-    ) -> Result<Vec<f64>> {
-        let Layout {
-            n_topics, width, ..
-        } = self.layout;
-        let parts =
-            self.for_cells(workers)
-                .map(self.cells.chunks(ROWS_PER_TASK * width), |cells| {
-                    let mut totals = vec![0.0; width];
-                    add(cells, &mut totals);
-                    totals
-                })?;
-        Ok((0..n_topics)
-            .map(|topic| parts.iter().map(|totals| totals[topic]).sum())
-            .collect())
+        let (layout, tasks) = (
+            self.layout,
+            self.cells.chunks(ROWS_PER_TASK * self.layout.width),
+        );
+        let parts = self
+            .for_cells(workers)
+            .map(tasks, |cells| column_totals(layout, cells))?;
+        Ok(add_up(layout.n_topics, &parts))
     }
 
     fn for_cells<'a>(&self, workers: Workers<'a>) -> Workers<'a> {
@@ -233,4 +227,29 @@ impl Table {
         })?;
         Ok(())
     }
+}
+
+/// The column totals of some rows. Counts that rounding has made negative are taken as zero.
+pub fn column_totals(layout: Layout, cells: &[f32]) -> Vec<f64> {
+    let mut totals = vec![0.0; layout.width];
+    dispatch!(layout.level, _ => {
+        for row in cells.chunks_exact(layout.width) {
+            for (total, &cell) in totals.iter_mut().zip(row) {
+                *total += f64::from(cell.max(0.0));
+            }
+        }
+    });
+    totals
+}
+
+/// Sums rows of totals in the order given, and drops their padding.
+pub fn add_up<'a>(n_topics: usize, parts: impl IntoIterator<Item = &'a Vec<f64>>) -> Vec<f64> {
+    let mut totals = vec![0.0; n_topics];
+    for part in parts {
+        totals
+            .iter_mut()
+            .zip(part)
+            .for_each(|(total, value)| *total += value);
+    }
+    totals
 }

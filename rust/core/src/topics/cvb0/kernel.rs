@@ -12,11 +12,11 @@ use std::cell::Cell;
 use fearless_simd::{f32x4, prelude::*};
 
 use super::packed::{self, ONE, Packed};
-use super::tiles::{Block, Group};
+use super::tiles::Group;
 use crate::simd::{
     LogSum, as_vectors, as_vectors_mut, four_rows, four_sums, row, unrolled, weighted_sum,
 };
-use crate::topics::table::Table;
+use crate::topics::table::{Layout, Table};
 
 /// Groups are weighed, then scored, then committed in batches of about this many vectors, so that
 /// the CPU can overlap their long chains of sums and divisions.
@@ -24,12 +24,30 @@ const BATCH_VECTORS: usize = 24;
 
 /// What holds for a whole sweep.
 pub struct Rule {
-    /// Two rows: α, and 1 / (size + Vη). Their zero padding keeps all other padding empty.
+    /// Three rows: α, η, and 1 / (size + Vη). Their zero padding keeps all other padding empty.
     pub by_topic: Table,
     pub alpha_total: f64,
-    pub eta: f32,
     /// How much of an entry is left out: one token, or nothing at the start.
     pub left_out: f32,
+    pub count_draws: bool,
+}
+
+impl Rule {
+    pub fn layout(&self) -> Layout {
+        self.by_topic.layout
+    }
+
+    pub fn alpha(&self) -> &[f32] {
+        self.by_topic.rows(0..1)
+    }
+
+    pub fn eta(&self) -> &[f32] {
+        self.by_topic.rows(1..2)
+    }
+
+    fn scales(&self) -> &[f32] {
+        self.by_topic.rows(2..3)
+    }
 }
 
 pub struct Rows<'a> {
@@ -38,30 +56,49 @@ pub struct Rows<'a> {
     pub frozen: Option<&'a mut [f32]>,
 }
 
-pub struct BlockState<'a> {
-    pub block: &'a Block,
-    pub rows: Rows<'a>,
-    pub responsibilities: Option<&'a mut [f32]>,
-    pub log_likelihood: f64,
+impl Rows<'_> {
+    pub fn reborrow(&mut self) -> Rows<'_> {
+        Rows {
+            counts: self.counts,
+            frozen: self.frozen.as_deref_mut(),
+        }
+    }
 }
 
-#[inline(always)]
-pub fn renew_tile<S: Simd>(
-    simd: S,
-    rule: &Rule,
-    block: &mut BlockState,
-    band: usize,
-    words: &mut Rows,
-) {
-    let vectors = rule.by_topic.rows(0..1).len() / S::f32s::LEN;
-    if block.block.tiles[band].is_empty() {
-        return;
+pub struct Tile<'a> {
+    pub groups: &'a [Group],
+    pub responsibilities: Option<&'a mut [f32]>,
+    pub documents: Rows<'a>,
+    pub words: Rows<'a>,
+}
+
+impl Tile<'_> {
+    /// Returns the sum over entries of the count times the log of the summed weights.
+    #[inline(always)]
+    pub fn renew<S: Simd>(self, simd: S, rule: &Rule) -> f64 {
+        let vectors = rule.layout().vectors::<S>();
+        if self.responsibilities.is_some() {
+            unrolled!(vectors => self.renew_with::<S, true>(simd, vectors, rule))
+        } else {
+            unrolled!(vectors => self.renew_with::<S, false>(simd, vectors, rule))
+        }
     }
-    block.log_likelihood += if block.responsibilities.is_some() {
-        unrolled!(vectors => Kernel::<S, true>::run(simd, vectors, rule, block, band, words))
-    } else {
-        unrolled!(vectors => Kernel::<S, false>::run(simd, vectors, rule, block, band, words))
-    };
+
+    #[inline(always)]
+    fn renew_with<S: Simd, const STORED: bool>(self, simd: S, vectors: usize, rule: &Rule) -> f64 {
+        let kernel = Kernel::<S, STORED> {
+            simd,
+            vectors,
+            alpha: &as_vectors(simd, rule.alpha())[..vectors],
+            scales: &as_vectors(simd, rule.scales())[..vectors],
+            eta: S::f32s::splat(simd, rule.eta()[0]),
+            left_out: rule.left_out,
+            documents: Side::new(simd, self.documents),
+            words: Side::new(simd, self.words),
+        };
+        let stored = self.responsibilities.map(|all| as_vectors_mut(simd, all));
+        kernel.renew(self.groups, stored.unwrap_or_default().as_chunks_mut().0)
+    }
 }
 
 /// Counts as cells, since a group's rows may coincide and `source` may be `target`.
@@ -72,11 +109,11 @@ struct Side<'a, S: Simd> {
 
 impl<'a, S: Simd> Side<'a, S> {
     #[inline(always)]
-    fn new(simd: S, rows: &'a mut Rows) -> Self {
+    fn new(simd: S, rows: Rows<'a>) -> Self {
         let cells = |rows| Cell::from_mut(as_vectors_mut(simd, rows)).as_slice_of_cells();
         let target = cells(rows.counts);
         Self {
-            source: rows.frozen.as_deref_mut().map_or(target, cells),
+            source: rows.frozen.map_or(target, cells),
             target,
         }
     }
@@ -97,35 +134,6 @@ struct Kernel<'a, S: Simd, const STORED: bool> {
 }
 
 impl<S: Simd, const STORED: bool> Kernel<'_, S, STORED> {
-    #[inline(always)]
-    fn run(
-        simd: S,
-        vectors: usize,
-        rule: &Rule,
-        block: &mut BlockState,
-        band: usize,
-        words: &mut Rows,
-    ) -> f64 {
-        let by_topic = as_vectors(simd, &rule.by_topic.cells);
-        let kernel = Kernel::<S, STORED> {
-            simd,
-            vectors,
-            alpha: row(by_topic, 0, vectors),
-            scales: row(by_topic, 1, vectors),
-            eta: S::f32s::splat(simd, rule.eta),
-            left_out: rule.left_out,
-            documents: Side::new(simd, &mut block.rows),
-            words: Side::new(simd, words),
-        };
-        let span = block.block.tiles[band].clone();
-        let stored = match &mut block.responsibilities {
-            Some(all) => &mut as_vectors_mut(simd, all).as_chunks_mut().0[vectors * span.start..],
-            None => &mut [],
-        };
-        kernel.renew(&block.block.groups[span], stored)
-    }
-
-    /// Returns the sum over entries of count times the log of the summed weights.
     #[inline(always)]
     fn renew(&self, groups: &[Group], stored: &mut [Packed<S>]) -> f64 {
         let Self { simd, vectors, .. } = *self;

@@ -11,7 +11,6 @@ mod tiles;
 use fearless_simd::Level;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use super::dirichlet::prior_draws;
 use super::start::Start;
 use super::table::{Layout, Table};
 use crate::buffer::Buffer;
@@ -19,6 +18,7 @@ use crate::error::{Result, require};
 use crate::parallel::Workers;
 use crate::sparse::Counts;
 use kernel::Rule;
+pub use sweep::Statistics;
 use sweep::{TopicCounts, sweep};
 use tiles::Tiles;
 
@@ -29,6 +29,7 @@ pub struct Cvb0 {
     memory: Memory,
     alpha: Vec<f64>,
     eta: f64,
+    topic_sizes: Vec<f64>,
     /// The part of the word prior that differs by word or topic. It lives in the word counts.
     pseudo_counts: Option<Table>,
 }
@@ -71,6 +72,7 @@ impl Cvb0 {
             tiles,
             alpha: vec![1.0; n_topics],
             eta: 1.0,
+            topic_sizes: vec![0.0; n_topics],
             pseudo_counts: pseudo_counts.map(to_table).transpose()?,
         })
     }
@@ -95,7 +97,7 @@ impl Cvb0 {
         let mut temporary;
         let (weights, responsibilities) = match &mut self.memory {
             Memory::Responsibilities(stored) => {
-                *stored = Buffer::zeros(stored.len(), 1)?;
+                stored.clear(workers)?;
                 temporary =
                     TopicCounts::zeros(counts.documents.n_rows(), counts.words.n_rows(), *layout)?;
                 (&mut temporary, Some(&mut **stored))
@@ -104,66 +106,53 @@ impl Cvb0 {
         };
         start.fill(workers, &mut weights.documents, &mut weights.words)?;
         counts.reset(workers, self.pseudo_counts.as_ref())?;
-        let by_topic = Table::from_rows(&[&[], &vec![1.0; layout.n_topics]], *layout)?;
+        let by_topic = Table::from_rows(&[&[], &[], &vec![1.0; layout.n_topics]], *layout)?;
         let rule = Rule {
             by_topic,
             alpha_total: 0.0,
-            eta: 0.0,
             left_out: 0.0,
+            count_draws: false,
         };
-        sweep(
+        self.topic_sizes = sweep(
             workers,
             tiles,
             &rule,
             Some(weights),
             responsibilities,
             counts,
-        )
-        .map(drop)
+        )?
+        .topic_sizes;
+        Ok(())
     }
 
-    /// Renews every responsibility once. Returns the leave-one-out log-likelihood.
-    pub fn sweep(&mut self, workers: Workers) -> Result<f64> {
+    /// Renews every responsibility once. Learning the priors needs `count_draws`.
+    pub fn sweep(&mut self, workers: Workers, count_draws: bool) -> Result<Statistics> {
         let smoothing = self.counts.words.n_rows() as f64 * self.eta;
-        let sizes = self.topic_sizes(workers)?;
-        let scales: Vec<_> = sizes
+        let scales: Vec<_> = self
+            .topic_sizes
             .iter()
             .map(|size| (size + smoothing).recip())
             .collect();
+        let eta = vec![self.eta; self.layout.n_topics];
         let rule = Rule {
-            by_topic: Table::from_rows(&[&self.alpha, &scales], self.layout)?,
+            by_topic: Table::from_rows(&[&self.alpha, &eta, &scales], self.layout)?,
             alpha_total: self.alpha.iter().sum(),
-            eta: self.eta as f32,
             left_out: 1.0,
+            count_draws,
         };
         let Self { tiles, counts, .. } = self;
-        match &mut self.memory {
+        let statistics = match &mut self.memory {
             Memory::Responsibilities(stored) => {
-                sweep(workers, tiles, &rule, None, Some(stored), counts)
+                sweep(workers, tiles, &rule, None, Some(stored), counts)?
             }
             Memory::PreviousCounts(previous) => {
                 std::mem::swap(previous, counts);
                 counts.reset(workers, self.pseudo_counts.as_ref())?;
-                sweep(workers, tiles, &rule, Some(previous), None, counts)
+                sweep(workers, tiles, &rule, Some(previous), None, counts)?
             }
-        }
-    }
-
-    /// How often each topic was drawn afresh from the prior: in documents, and for words.
-    pub fn prior_draws(&self, workers: Workers) -> Result<(Vec<f64>, Vec<f64>)> {
-        Ok((
-            prior_draws(workers, &self.counts.documents, &self.alpha)?,
-            prior_draws(
-                workers,
-                &self.counts.words,
-                &vec![self.eta; self.layout.n_topics],
-            )?,
-        ))
-    }
-
-    /// The expected number of tokens in each topic, pseudo-counts included.
-    pub fn topic_sizes(&self, workers: Workers) -> Result<Vec<f64>> {
-        self.counts.words.column_totals(workers)
+        };
+        self.topic_sizes.clone_from(&statistics.topic_sizes);
+        Ok(statistics)
     }
 
     /// Writes the posterior mean of θ, with the topics in the given order.
