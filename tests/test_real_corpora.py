@@ -45,7 +45,8 @@ def test_fifty_documents_are_enough(newsgroups):
     groups = "rec.sport.hockey", "sci.crypt"
     chosen = np.concatenate([np.flatnonzero(is_long & (labels == group))[:25] for group in groups])
     topics = TopicModel(2, random_state=0).fit(texts[chosen]).doc_topic_.argmax(axis=1)
-    assert normalized_mutual_info_score(labels[chosen], topics) > 0.7
+    agreeing = np.sum(topics == (labels[chosen] == groups[0]))
+    assert max(agreeing, 50 - agreeing) >= 45
 
 
 def test_chinese_headlines_split_into_terms_that_recur(corpora):

@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from latens.text._columns import TEXT_NAMES, Table, normal_name
 from latens.text._files import split_lines
@@ -23,7 +24,7 @@ Rows = list[tuple[int, list[str]]]
 def read_json(text: str) -> Table:
     """One object or string a line, or one array of them."""
     is_array = text[:100].lstrip().startswith("[")
-    records = []
+    records: list[Any] = []
     for number, line in enumerate([text] if is_array else split_lines(text), 1):
         try:
             records += DECODER.decode(line) if is_array else _json_line(line)

@@ -118,7 +118,7 @@ class TopicEstimator(
 
         # Only now, so that a failed or interrupted fit leaves the previous one whole.
         validate_data(self, X, skip_check_array=True)
-        vars(self).update(
+        self.__dict__.update(
             fit.parameters,
             word_prob_=counts.word_totals / counts.word_totals.sum(),
             history_=np.array(fit.history),

@@ -32,7 +32,7 @@ class Counts:
 
     @cached_property
     def row_sizes(self) -> NDArray[np.intp]:
-        return np.diff(self.offsets.view(np.intp))
+        return np.diff(self.offsets).astype(np.intp)
 
     @cached_property
     def _totals(self) -> list[Floats]:

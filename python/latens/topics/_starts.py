@@ -25,7 +25,9 @@ Start: TypeAlias = tuple[int, Counts] | tuple[Floats, Floats]
 def random_starts(counts: Counts, n_topics: int, rng: np.random.Generator) -> Iterator[Start]:
     """Each topic leans towards one document. Those with more distinct words are likelier."""
     chances = counts.row_sizes / len(counts.values)
-    n_candidates = min(CANDIDATES_A_TOPIC * n_topics, MAX_CANDIDATES, np.count_nonzero(chances))
+    n_candidates = min(
+        CANDIDATES_A_TOPIC * n_topics, MAX_CANDIDATES, int(np.count_nonzero(chances))
+    )
     while True:
         if n_candidates > n_topics:
             candidates = rng.choice(counts.n_documents, n_candidates, replace=False, p=chances)
@@ -42,8 +44,8 @@ def _similarities(counts: Counts, documents: NDArray[np.int64]) -> Floats:
     weights = np.sqrt(rows.values) * rarity
     vectors = sparse.csr_array((weights, rows.columns, rows.offsets.astype(np.int64)))
     products: Floats = (vectors @ vectors.T).toarray()
-    lengths = np.sqrt(products.diagonal())
-    return products / np.outer(lengths, lengths)
+    lengths: Floats = np.sqrt(products.diagonal())
+    return products / (lengths[:, np.newaxis] * lengths)
 
 
 def _spread_out(similarities: Floats, n: int, rng: np.random.Generator) -> list[int]:

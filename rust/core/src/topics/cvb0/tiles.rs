@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::parallel::Workers;
 use crate::sparse::{Counts, Row, balanced_ranges};
 
-/// Also the most threads that a sweep can use.
+/// The number of bands is also the most threads that a sweep can use.
 const BANDS: usize = 16;
 const LARGE_BANDS: usize = 64;
 const LARGE_CORPUS_ENTRIES: usize = 1 << 22;
