@@ -48,7 +48,9 @@ RECORDS = [
         ("t.csv", table(delimiter=";")),
         ("t.csv", table(names=(" Label", "TEXT "))),
         ("t.csv", table(names=("label", "answer"))),
-        ("t.csv", "Survey of May,\n,\n\n" + table() + ",\n\n"),
+        ("t.csv", "Survey of May,\n,\n\n" + table() + ",\n  \n\n"),
+        ("t.csv", table().replace("a,", "a ,")),
+        ("t.tsv", table(delimiter=";")),
         ("t.csv", "sep=;\n" + table(delimiter=";")),
         ("t.tsv", table(delimiter="\t")),
         ("t.jsonl", "\n\n".join(map(json.dumps, RECORDS))),
@@ -73,7 +75,7 @@ def test_the_encoding_is_judged_on_the_whole_file(write):
 
 
 def test_lines_keep_their_numbers(write):
-    assert read_corpus(write("t.txt", "one\r\n\ntwo\u2028too\n")).texts == [
+    assert read_corpus(write("t.txt", "one\r\n\ntwo\u2028too\n\n \n")).texts == [
         "one",
         "",
         "two\u2028too",

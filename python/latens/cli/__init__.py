@@ -1,6 +1,7 @@
 """The `latens` command. Results go to standard output; notes and errors to standard error."""
 
 import gc
+import io
 import os
 import sys
 import warnings
@@ -20,6 +21,8 @@ for command in demo, topics, infer:
 def main() -> None:
     # Searching the imported modules for cycles, again and again and at exit, takes 0.3 s.
     gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         run(sys.argv[1:])
     finally:

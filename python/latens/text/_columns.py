@@ -34,8 +34,8 @@ def to_corpus(
     ids = _find(table, "id_column", identifier, ID_NAMES)
     return Corpus(
         texts=_documents(table.column(_prose(table) if texts is None else texts)),
-        labels=None if labels is None else list(map(_as_text, table.column(labels))),
-        ids=None if ids is None else list(map(_as_text, table.column(ids))),
+        labels=None if labels is None else _names(table.column(labels)),
+        ids=None if ids is None else _names(table.column(ids)),
     )
 
 
@@ -86,6 +86,10 @@ def _documents(column: list[Any]) -> list[Any]:
         if isinstance(cell, list | dict):
             raise ValueError(f"the text of record {position} is {cell!r:.40}, not a string.")
     return list(map(_as_text, column))
+
+
+def _names(column: list[Any]) -> list[str]:
+    return [_as_text(cell).strip() for cell in column]
 
 
 def _as_text(cell: object) -> str:

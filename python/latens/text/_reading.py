@@ -83,7 +83,7 @@ def read_corpus(
 
             return read_counts(path, text, format, vocabulary, encoding)
         if format == "lines":
-            return Corpus(texts=split_lines(text))
+            return Corpus(texts=split_lines(text.rstrip()))
         if format == "jsonl":
             return to_corpus(read_json(text), *columns)
         return to_corpus(read_delimited(text, format, header, text_column), *columns)

@@ -11,7 +11,7 @@ from typing import Any
 from latens.text._columns import TEXT_NAMES, Table, normal_name
 from latens.text._files import split_lines
 
-DELIMITERS = {"csv": ",;\t|", "tsv": "\t"}
+DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 # The header and the delimiter are found from this many rows.
 FIRST_ROWS = 50
 LONGEST_FIELD = 2**31 - 1
@@ -59,6 +59,8 @@ def read_delimited(text: str, format: str, header: bool, text_column: str | int 
         names, rows = rows[first][1] if rows else [], rows[first + 1 :]
     else:
         names = [str(index) for index in range(max((len(row) for _, row in rows), default=0))]
+    # With one column, a quoted empty cell is a document. With more, it is a blank line.
+    rows = [(line, row) for line, row in rows if row != [""] or len(names) == 1]
     for line, row in rows:
         if any(row[len(names) :]):
             raise ValueError(
@@ -80,7 +82,6 @@ def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, li
     line = 1
     try:
         for row in reader:
-            # A lone empty cell was quoted, and so is a document.
             if row == [""] or any(map(str.strip, row)):
                 yield line, row
             line = reader.line_num + 1
