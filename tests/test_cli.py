@@ -62,7 +62,7 @@ def test_ids_do_not_become_formulas_or_terminal_commands(output, tmp_path):
     (tmp_path / "new.jsonl").write_text("\n".join(lines))
     output("topics texts.txt -k 3 --save m.latens")
     _, *rows = csv.reader(io.StringIO(output("infer m.latens new.jsonl")))
-    assert [row[0] for row in rows] == ["'=1+1", "' @sum", "-5", "a,b", r"\x1b[2J"]
+    assert [row[0] for row in rows] == ["'=1+1", "'@sum", "-5", "a,b", r"\x1b[2J"]
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,11 @@ def test_the_given_vectorizer_is_left_unfitted():
     assert not hasattr(vectorizer, "vocabulary_")
 
 
+def test_the_default_vectorizer_can_be_tuned():
+    model = TopicModel(2).set_params(vectorizer__max_features=4).fit(themed_texts())
+    assert model.topic_word_.shape == (2, 4)
+
+
 def test_it_is_a_step_in_a_pipeline(model):
     labels = np.arange(60) % 3
     pipeline = make_pipeline(model, LogisticRegression()).fit(themed_texts(), labels)

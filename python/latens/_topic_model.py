@@ -82,6 +82,13 @@ class TopicModel(
         self.n_jobs = n_jobs
         self.progress = progress
 
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. Setting `vectorizer__min_df`, say, needs no vectorizer beforehand."""
+        if self.vectorizer is None and any(name.startswith("vectorizer__") for name in params):
+            self.vectorizer = Vectorizer()
+        super().set_params(**params)
+        return self
+
     def fit(self, texts: Any, y: object = None) -> Self:
         """Learn the vocabulary and the topics."""
         self._fit(texts)
@@ -152,6 +159,10 @@ class TopicModel(
         return len(self.topic_word_)
 
     def _fit(self, texts: Any) -> Any:
+        if not isinstance(self.model_params, Mapping | None) or "n_components" in (
+            self.model_params or ()
+        ):
+            raise TypeError("model_params must be a dict of settings other than n_components.")
         model = MODELS[one_of("model", self.model, MODELS)](
             n_components=whole_number("n_topics", self.n_topics, 1, MAX_TOPICS),
             random_state=self.random_state,
@@ -166,6 +177,7 @@ class TopicModel(
             vectorizer.n_jobs = self.n_jobs
         if _holds_counts(texts):
             counts = texts.counts
+            # It has nothing to learn, and is there to find the corpus's words in new text.
             vectorizer.set_params(vocabulary=_words(texts), stop_words=None, weighting="count")
             vectorizer.set_params(min_length=1, keep_numbers=True).fit([""])
         else:

@@ -104,6 +104,48 @@ def test_stray_quotes_in_tsv_do_not_join_rows(write):
     assert read_corpus(path).texts == ['"Open quote', 'closes here"']
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        (
+            "t.csv",
+            "id,review,\n1,Great product,x\n2,Broke in a day,y",
+            ["Great product", "Broke in a day"],
+        ),
+        ("t.csv", ",,review\n1,2,Great product\n1,3,Broke", ["Great product", "Broke"]),
+        ("t.csv", "headline\nRain | BBC\nLate goal | Sport", ["Rain | BBC", "Late goal | Sport"]),
+        ("t.csv", "May survey\nstars,review\n5,Great product", ["Great product"]),
+        ("t.csv", "id,评论内容\n1,很好用", ["很好用"]),
+        (
+            "t.csv",
+            "id,kind,review\n1,text,A great product for the price",
+            ["A great product for the price"],
+        ),
+        ("t.tsv", 'id\ttext\tlabel\n1\t"Hi\tx\n2\tshort\n3\t5"\ty', ['"Hi', "short", '5"']),
+        ("t.tsv", 'text\n"Hi" he said "bye"\nnext', ['"Hi" he said "bye"', "next"]),
+        ("t.jsonl", '["rain", "wind"]\n["goal"]', [["rain", "wind"], ["goal"]]),
+        ("t.jsonl", '{"text": "alone"}', ["alone"]),
+    ],
+)
+def test_no_row_is_lost_to_a_wrong_guess(write, name, content, texts):
+    assert read_corpus(write(name, content)).texts == texts
+
+
+def test_naming_the_column_finds_the_header_below_any_title(write):
+    path = write("t.csv", "Exported by,Ann\nid,text\n7,Rain and wind all day")
+    with pytest.raises(ValueError, match="below a title"):
+        read_corpus(path)
+    assert read_corpus(path, text_column="text").ids == ["7"]
+
+
+def test_links_to_folders_are_followed_but_not_in_circles(write, tmp_path):
+    write("in/a.txt", "one")
+    write("out/b.txt", "two")
+    (tmp_path / "in/more").symlink_to(tmp_path / "out")
+    (tmp_path / "out/back").symlink_to(tmp_path / "in")
+    assert read_corpus(tmp_path / "in").ids == ["a.txt", "more/b.txt"]
+
+
 def test_a_long_document_in_csv(write):
     assert read_corpus(write("t.csv", "text\n" + "word " * 100_000)).texts == ["word " * 100_000]
 
@@ -145,7 +187,12 @@ def test_counts(write, name):
         ("t.txt", gzip.compress(b"some text")[:-5], "damaged gzip"),
         ("t.jsonl", '{"text": "a"}\n{"text": ', "line 2, column"),
         ("t.jsonl", '{"text": "a"}\n3', "record 2"),
-        ("t.jsonl", '{"n": 3}', "none of its columns"),
+        ("t.jsonl", '{"n": 3}\n{"n": 4}', "none of its columns"),
+        ("t.json", '{"text": ["rain and wind", "a goal"]}', "single object"),
+        ("t.json", '{"a.txt": "rain and wind", "b.txt": "a"}', "single object"),
+        ("t.tsv", "ham\tOk\nspam\tWin a big prize today\nham\tSee you there", "header=False"),
+        ("t.csv", "review\nGood, thanks\nBroke in a day, sad", "line 2 has 2 cells"),
+        ("t.csv", "document,abstract\na.pdf,Rain and wind all day long", "'document', 'abstract'"),
         ("t.csv", "text\n", "no documents"),
         ("t.csv", "title,summary\nSome words,More words", "'title', 'summary'.*--text-column"),
         ("t.csv", "id,text\n1,a\n2,b, and c", "line 3 has 3 cells"),

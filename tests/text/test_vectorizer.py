@@ -146,6 +146,15 @@ def test_a_given_vocabulary_fixes_the_columns():
     assert counts.toarray().tolist() == [[1, 2, 0]]
 
 
+def test_terms_with_capitals_match_raw_text():
+    assert rows(["Python and JAVA, I"], vocabulary=["Python", "Java", "Go"]) == [
+        {"Python": 1, "Java": 1}
+    ]
+    vectorizer = Vectorizer().fit([["Rain", "Wind", "wind"]])
+    assert vectorizer.transform(["Rain Wind"]).toarray().tolist() == [[1, 0, 1]]
+    assert vectorizer.transform([["rain"]]).nnz == 0
+
+
 @pytest.mark.parametrize("column", [tuple, iter, np.array, pd.Series, pl.Series])
 def test_any_column_of_texts_will_do(column):
     expected = Vectorizer().fit_transform(themed_texts()).toarray()

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.preprocessing import normalize
 
 from latens import _core
 from latens.topics import LDA, _lda
@@ -81,6 +82,13 @@ def test_learned_priors_are_near_the_true_ones(method):
     order, _ = matching(topics, model.topic_word_)
     assert_allclose(model.doc_topic_prior_[order], alpha, rtol=0.3)
     assert 0.025 < model.topic_word_prior_ < 0.1
+
+
+@pytest.mark.parametrize("norm", ["l1", "l2"])
+def test_default_priors_suit_weights_too(norm):
+    counts, topics = planted(n_words=1000)
+    model = LDA(5, random_state=0).fit(normalize(counts.astype(float), norm))
+    assert matching(topics, model.topic_word_)[1].max() < 0.2
 
 
 def test_given_priors_are_kept():

@@ -48,7 +48,10 @@ class Reading:
     vocabulary: Path | None = None
 
     def read(self, path: Path) -> "Corpus":
-        return latens.text.read_corpus(path, **asdict(self))
+        corpus = latens.text.read_corpus(path, **asdict(self))
+        if self.text_column is None and corpus.text_column not in (None, "text"):
+            note(f"Reading the column {corpus.text_column!r}.")
+        return corpus
 
 
 DEFAULT_READING = Reading()
@@ -146,8 +149,8 @@ def _check_destination(path: Path, corpus: Path) -> None:
     """Fail before the fit, not after it."""
     if path.is_dir() or not path.parent.is_dir():
         raise ValueError(f"--save {path} must name a file in a folder that exists.")
-    if path.exists() and path.samefile(corpus):
-        raise ValueError(f"--save {path} would overwrite the corpus. Choose another name.")
+    if path.resolve().is_relative_to(corpus.resolve()):
+        raise ValueError(f"--save {path} would overwrite the corpus, or join it. Save elsewhere.")
 
 
 def _fit(model: "latens.TopicModel", corpus: "Corpus") -> None:

@@ -10,7 +10,9 @@ LABEL_NAMES = {"label", "labels", "category", "class", "标签", "类别"}
 ID_NAMES = {"id", "doc id", "document id"}
 # One column is the prose if it has this many times the letters of any other.
 PROSE_RATIO = 3
-SAMPLE_SIZE = 1000
+# Cells with no more letters than this, on average, may be tags or file names.
+TAG_LETTERS = 12
+SAMPLE_SIZE = 200
 
 
 class Table(NamedTuple):
@@ -24,6 +26,12 @@ def normal_name(name: str) -> str:
     return name.strip().casefold().replace("_", " ")
 
 
+def text_names(text_column: str | int | None) -> set[str]:
+    """The names that the column of text may have."""
+    is_name = isinstance(text_column, str) and not text_column.isdecimal()
+    return {normal_name(str(text_column))} if is_name else TEXT_NAMES
+
+
 def to_corpus(
     table: Table, text: str | int | None, label: str | int | None, identifier: str | int | None
 ) -> Corpus:
@@ -32,8 +40,11 @@ def to_corpus(
     texts = _find(table, "text_column", text, TEXT_NAMES)
     labels = _find(table, "label_column", label, LABEL_NAMES)
     ids = _find(table, "id_column", identifier, ID_NAMES)
+    if text is None or texts is None:
+        texts = _prose(table, named=texts)
     return Corpus(
-        texts=_documents(table.column(_prose(table) if texts is None else texts)),
+        text_column=table.names[texts],
+        texts=_documents(table.column(texts)),
         labels=None if labels is None else _names(table.column(labels)),
         ids=None if ids is None else _names(table.column(ids)),
     )
@@ -55,26 +66,49 @@ def _find(table: Table, option: str, given: str | int | None, usual: set[str]) -
     return found[0] if len(found) == 1 else None
 
 
-def _prose(table: Table) -> int:
+def _prose(table: Table, named: int | None) -> int:
+    """The column with a usual name, unless its cells are mere tags; or else the wordiest."""
+    if named is not None and _mean_letters(table.column(named)) > TAG_LETTERS:
+        return named
     letters = [_mean_letters(table.column(index)) for index in range(len(table.names))]
-    if not max(letters):
-        raise ValueError(f"none of its columns holds text: {_listed(table.names)}.")
     likely = [index for index, mean in enumerate(letters) if mean * PROSE_RATIO > max(letters)]
+    if named is not None:
+        if named in likely or max(letters) <= TAG_LETTERS:
+            return named
+        likely.insert(0, named)
+    if not likely:
+        raise ValueError(f"none of its columns holds text: {_listed(table.names)}.")
     if len(likely) > 1:
         raise _ambiguous("text_column", [table.names[index] for index in likely])
-    name = table.names[likely[0]]
+    if table.may_lack_header:
+        _check_header(table, likely[0], letters[likely[0]])
+    return likely[0]
+
+
+def _check_header(table: Table, prose: int, letters: float) -> None:
+    """Refuses to take for names a row that looks like a document, or that stands above them."""
+    first_cells = [table.column(index)[:SAMPLE_SIZE] for index in range(len(table.names))]
+    if any(normal_name(cell) in TEXT_NAMES for cell in first_cells[prose][:10]):
+        raise ValueError("its header may be below a title. Name the text_column (--text-column).")
+    if (LABEL_NAMES | ID_NAMES).intersection(map(normal_name, table.names)):
+        return
+    name = table.names[prose]
     is_wordy = len(normal_name(name).split()) > 3 or not name.isascii()
-    if table.may_lack_header and is_wordy and 3 * len(name) > min(max(letters), 60):
+    recurs = any(
+        name in cells or name.isdecimal()
+        for name, cells in zip(table.names, first_cells, strict=True)
+        if name
+    )
+    if recurs or (is_wordy and 3 * len(name) > min(letters, 60)):
         raise ValueError(
             f"its first row, {name!r:.40}, may be a document and not a header. Say so with "
             "header=False (--no-header), or name the column with text_column (--text-column)."
         )
-    return likely[0]
 
 
 def _mean_letters(column: list[Any]) -> float:
     sample = column[:: len(column) // SAMPLE_SIZE + 1]
-    texts = (str(cell)[:10_000] for cell in sample if isinstance(cell, str | list))
+    texts = (str(cell)[:1000] for cell in sample if isinstance(cell, str | list))
     return sum(sum(map(str.isalpha, text)) for text in texts) / len(sample)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 class Corpus:
     """Documents, either as `texts` or as `counts` with one column a word of `vocabulary`.
 
-    `ids` and `labels` have one string a document. What a corpus lacks is None.
+    `ids` and `labels` have one string a document. `text_column` names the column of a table that
+    the texts came from. What a corpus lacks is None.
     """
 
     texts: list[Any] | None = None
@@ -16,6 +17,7 @@ class Corpus:
     vocabulary: list[str] | None = None
     ids: list[str] | None = None
     labels: list[str] | None = None
+    text_column: str | None = None
 
     def __post_init__(self) -> None:
         if (self.texts is None) == (self.counts is None):

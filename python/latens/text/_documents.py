@@ -47,6 +47,11 @@ def as_documents(texts: Any) -> list[Any]:
     return [tokens if isinstance(tokens, list | tuple) else list(tokens) for tokens in documents]
 
 
+def is_raw_text(documents: list[Any], tokenizer: Tokenizer | None) -> bool:
+    """Whether the built-in rules find the words, and so fold them."""
+    return tokenizer is None and (not documents or isinstance(documents[0], str))
+
+
 def sample(documents: list[Any]) -> list[Any]:
     """The beginnings of some documents from all over the corpus."""
     chosen = documents[:: len(documents) // SAMPLE_SIZE + 1]
@@ -57,13 +62,12 @@ def sample(documents: list[Any]) -> list[Any]:
 def count(
     counter: _core.Counter, documents: list[Any], tokenizer: Tokenizer | None
 ) -> _core.Census:
-    is_text = not documents or isinstance(documents[0], str)
-    if is_text and tokenizer is None:
+    if is_raw_text(documents, tokenizer):
         counter.add_texts(documents)
         return counter.census()
     for first in range(0, len(documents), TOKEN_BATCH):
         batch = documents[first : first + TOKEN_BATCH]
-        if is_text and tokenizer is not None:
+        if tokenizer is not None and isinstance(batch[0], str):
             batch = [_tokenize(tokenizer, text) for text in batch]
         try:
             counter.add_tokens(batch)

@@ -2,14 +2,16 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 from latens._checks import one_of
 from latens._types import AnyPath
-from latens.text._columns import to_corpus
+from latens.text._columns import text_names, to_corpus
 from latens.text._corpus import Corpus
+from latens.text._csv_tables import read_delimited
 from latens.text._files import NotTextError, plain_name, read_text, split_lines
-from latens.text._tables import read_delimited, read_json
+from latens.text._json_tables import read_json
 
 TABLES = ("jsonl", "csv", "tsv")
 COUNTS = ("ldac", "uci", "mm")
@@ -61,7 +63,7 @@ def read_corpus(
     vocabulary : path, optional
         For counts: the words, one a line. By default it is looked for beside the file.
     """
-    path = Path(path).expanduser()
+    path = Path(path)
     if path.is_dir():
         format, text = "folder", ""
     else:
@@ -85,8 +87,8 @@ def read_corpus(
         if format == "lines":
             return Corpus(texts=split_lines(text.rstrip()))
         if format == "jsonl":
-            return to_corpus(read_json(text), *columns)
-        return to_corpus(read_delimited(text, format, header, text_column), *columns)
+            return to_corpus(read_json(text, text_names(text_column)), *columns)
+        return to_corpus(read_delimited(text, format, header, text_names(text_column)), *columns)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -99,11 +101,7 @@ def _format_of(path: Path, text: str) -> str:
 def _read_folder(folder: Path, encoding: str | None) -> Corpus:
     """One document a file. If every file is in a subfolder, that is its label."""
     texts, names, skipped = [], [], []
-    for name in sorted(
-        file.relative_to(folder).parts for file in folder.rglob("*") if file.is_file()
-    ):
-        if any(part.startswith(".") for part in name):
-            continue
+    for name in sorted(file.relative_to(folder).parts for file in _visible_files(folder, set())):
         try:
             texts.append(read_text(folder.joinpath(*name), encoding))
             names.append(name)
@@ -116,3 +114,16 @@ def _read_folder(folder: Path, encoding: str | None) -> Corpus:
         warnings.warn(message, stacklevel=3)
     labels = [name[0] for name in names] if all(len(name) > 1 for name in names) else None
     return Corpus(texts=texts, ids=["/".join(name) for name in names], labels=labels)
+
+
+def _visible_files(folder: Path, ancestors: set[Path]) -> Iterator[Path]:
+    """Follows links to folders, except those that lead in a circle."""
+    if folder.resolve() in ancestors:
+        return
+    for path in folder.iterdir():
+        if path.name.startswith("."):
+            continue
+        if path.is_dir():
+            yield from _visible_files(path, ancestors | {folder.resolve()})
+        elif path.is_file():
+            yield path

@@ -16,7 +16,7 @@ from latens._checks import is_auto, one_of, thread_count, whole_number
 from latens._persistence import Persistent
 from latens._types import Floats
 from latens.text import _stop_words
-from latens.text._documents import Tokenizer, as_documents, count, sample
+from latens.text._documents import Tokenizer, as_documents, count, is_raw_text, sample
 from latens.text._pruning import document_limits
 
 MAX_NGRAM = 16
@@ -74,11 +74,14 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         "vocabulary_": dict,
         "stop_words_": frozenset,
         "idf_": "V",
+        "_folded_terms": dict,
     }
 
     vocabulary_: dict[str, int]
     stop_words_: frozenset[str]
     idf_: Floats
+    # The columns of terms such as "Paris", under the folded form that raw text yields.
+    _folded_terms: dict[str, int]
 
     def __init__(
         self,
@@ -119,8 +122,10 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
     def transform(self, texts: Any) -> sparse.csr_matrix:
         """The texts' matrix. Terms outside the vocabulary are left out."""
         self._require_fit()
-        census = self._count(as_documents(texts), self.stop_words_)
-        return self._matrix(census, _columns(census, self.vocabulary_))
+        documents = as_documents(texts)
+        census = self._count(documents, self.stop_words_)
+        folded = self._folded_terms if is_raw_text(documents, self.tokenizer) else {}
+        return self._matrix(census, _columns(census, self.vocabulary_, folded))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """The term of each column."""
@@ -134,18 +139,23 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
             raise ValueError("texts is empty. Give at least one document.")
         vocabulary = None if self.vocabulary is None else _numbered(self.vocabulary)
         if is_auto(self.stop_words):
-            stop_words = _detect_stop_words(documents).difference(vocabulary or ())
+            stop_words = _detect_stop_words(documents).difference(
+                map(_core.fold_word, vocabulary or ())
+            )
         else:
             stop_words = _stop_words.named(self.stop_words)
         census = self._count(documents, stop_words)
         frequencies = census.document_frequencies()
+        is_raw = is_raw_text(documents, self.tokenizer)
         if vocabulary is None:
             vocabulary, columns = self._select(census, frequencies)
+            folded = {} if is_raw else _fold_terms(vocabulary)
         else:
-            columns = _columns(census, vocabulary)
+            folded = _fold_terms(vocabulary)
+            columns = _columns(census, vocabulary, folded if is_raw else {})
         is_kept = columns >= 0
         in_documents = np.bincount(columns[is_kept], frequencies[is_kept], len(vocabulary))
-        self.vocabulary_, self.stop_words_ = vocabulary, stop_words
+        self.vocabulary_, self.stop_words_, self._folded_terms = vocabulary, stop_words, folded
         self.idf_ = 1 + np.log((1 + len(documents)) / (1 + in_documents))
         return census, columns
 
@@ -157,7 +167,7 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         shortest = whole_number("ngram_range[0]", self.ngram_range[0], 1, MAX_NGRAM)
         longest = whole_number("ngram_range[1]", self.ngram_range[1], shortest, MAX_NGRAM)
         min_length = whole_number("min_length", self.min_length, 1, sys.maxsize)
-        keep_punctuation = not is_auto(self.stop_words) or self.vocabulary is not None
+        keep_punctuation = not isinstance(self.stop_words, str) or self.vocabulary is not None
         rules = _rules(stop_words, min_length, bool(self.keep_numbers), keep_punctuation)
         counter = _core.Counter(rules, (shortest, longest), thread_count(self.n_jobs))
         return count(counter, documents, self.tokenizer)
@@ -195,10 +205,10 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
 
     def _check_state(self) -> None:
         super()._check_state()
-        if _numbered(self.vocabulary_) != self.vocabulary_ or len(self.vocabulary_) != len(
-            self.idf_
-        ):
-            raise ValueError("vocabulary_ and idf_ do not match")
+        columns = range(len(self.idf_))
+        is_numbered = list(self.vocabulary_.values()) == list(columns)
+        if not is_numbered or not all(column in columns for column in self._folded_terms.values()):
+            raise ValueError("the terms do not match the columns")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -219,8 +229,17 @@ def _detect_stop_words(documents: list[Any]) -> frozenset[str]:
     return _stop_words.detected(dict(zip(census.terms(), census.token_frequencies(), strict=True)))
 
 
-def _columns(census: _core.Census, vocabulary: dict[str, int]) -> NDArray[np.int32]:
-    return np.fromiter(map(vocabulary.get, census.terms(), itertools.repeat(-1)), np.int32)
+def _columns(
+    census: _core.Census, vocabulary: dict[str, int], folded: dict[str, int]
+) -> NDArray[np.int32]:
+    terms = census.terms()
+    otherwise = map(folded.get, terms, itertools.repeat(-1)) if folded else itertools.repeat(-1)
+    return np.fromiter(map(vocabulary.get, terms, otherwise), np.int32)
+
+
+def _fold_terms(vocabulary: dict[str, int]) -> dict[str, int]:
+    folded = zip(map(_core.fold_word, vocabulary), vocabulary.values(), strict=True)
+    return {term: column for term, column in folded if term not in vocabulary}
 
 
 def _numbered(vocabulary: Iterable[str]) -> dict[str, int]:

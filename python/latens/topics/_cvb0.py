@@ -11,7 +11,7 @@ from latens import _core
 from latens._types import Floats
 from latens.topics._base import Attributes, export
 from latens.topics._counts import Counts
-from latens.topics._priors import USUAL_ALPHA, USUAL_ETA, next_prior, opportunities
+from latens.topics._priors import USUAL_ALPHA, USUAL_ETA, next_prior, opportunities, token_weight
 from latens.topics._starts import Start
 
 
@@ -32,6 +32,9 @@ class Cvb0:
         threads: int,
     ) -> None:
         self._counts, self._n_topics, self._starts, self._method = counts, n_topics, starts, method
+        if (weight := token_weight(counts)) < 1:
+            alpha = np.array(USUAL_ALPHA * weight) if alpha is None else alpha
+            eta = np.array(USUAL_ETA * weight) if eta is None else eta
         self._given_alpha, self._given_eta = alpha, eta
         self._lengths, self._repeats = np.unique(counts.document_lengths, return_counts=True)
         pseudo_counts = None

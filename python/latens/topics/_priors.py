@@ -7,6 +7,7 @@ from scipy.special import digamma
 
 from latens._checks import is_auto
 from latens._types import Floats
+from latens.topics._counts import Counts
 
 LOWEST, HIGHEST = 1e-8, 1e8
 # Learning begins here, and a corpus too small to say otherwise stays near.
@@ -28,6 +29,15 @@ def given_prior(name: str, prior: Any, *shapes: tuple[int, ...]) -> Floats | Non
     if not ((values >= LOWEST) & (values <= HIGHEST)).all():
         raise ValueError(f"{name} must be positive, from {LOWEST:g} to {HIGHEST:g}.")
     return values.astype(np.float64)
+
+
+def token_weight(counts: Counts) -> float:
+    """One for counts. For weights such as TF-IDF, mostly below one, the size of a typical entry.
+
+    Weights do not tell how often a topic repeats, so priors cannot be learned from them.
+    """
+    are_weights = 2 * np.count_nonzero(counts.values < 1) > len(counts.values)
+    return max(float(np.median(counts.values)), LOWEST / USUAL_ETA) if are_weights else 1
 
 
 def next_prior(draws: Any, opportunities: float, usual: float) -> Any:

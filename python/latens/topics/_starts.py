@@ -79,7 +79,7 @@ def given_start(init: Any, counts: Counts, n_topics: int) -> Start:
     doc_topic, topic_word = init if is_pair else (np.ones((counts.n_documents, n_topics)), init)
     topic_word = _distributions(topic_word, "topic-word", (n_topics, counts.n_words))
     doc_topic = _distributions(doc_topic, "document-topic", (counts.n_documents, n_topics))
-    if n_topics > 1 and np.allclose(topic_word, topic_word[0], rtol=1e-6, atol=0):
+    if len({topic.tobytes() for topic in topic_word.astype(np.float32)}) < n_topics:
         raise ValueError(
             "init has identical topics, and EM cannot part them. "
             "Make them differ, or use init=None for a random start."

@@ -14,7 +14,7 @@ mod _core {
     use crate::sparse::totals;
 
     #[pymodule_export]
-    use crate::text::{Census, Counter, TermRules, stop_word_lists};
+    use crate::text::{Census, Counter, TermRules, fold_word, stop_word_lists};
 
     #[pymodule_export]
     use crate::topics::{Cvb0, Plsa, complete, fold_in};

@@ -27,6 +27,11 @@ fn code_points<'a>(string: &'a Bound<PyString>) -> PyResult<Text<'a>> {
 }
 
 #[pyfunction]
+pub fn fold_word(word: &Bound<PyString>) -> String {
+    text::fold_word(&word.to_string_lossy())
+}
+
+#[pyfunction]
 pub fn stop_word_lists() -> HashMap<&'static str, Vec<String>> {
     let fold = |words: &[&str]| {
         words

@@ -11,6 +11,7 @@ const ELISIONS: [&str; 19] = [
     "c", "d", "j", "l", "m", "n", "s", "t", "qu", "jusqu", "lorsqu", "puisqu", "un", "all", "dall",
     "dell", "nell", "sull", "quest",
 ];
+const LONGEST_ELISION: usize = 6;
 
 pub struct TermRules {
     stop_words: HashSet<String>,
@@ -64,8 +65,19 @@ fn bare(mut word: &str) -> &str {
     loop {
         word = word.trim_matches(['\'', '_']);
         let after = |mark: usize| &word[mark + 1..];
-        word = match (word.find('\''), word.rfind('\'')) {
-            (_, Some(mark)) if CLITICS.contains(&after(mark)) => &word[..mark],
+        // Searching only near the ends keeps a word of many apostrophes from taking quadratic time.
+        let late_mark = word
+            .bytes()
+            .enumerate()
+            .rev()
+            .take(3)
+            .find(|&(_, byte)| byte == b'\'');
+        let early_mark = word
+            .bytes()
+            .take(LONGEST_ELISION + 1)
+            .position(|byte| byte == b'\'');
+        word = match (early_mark, late_mark) {
+            (_, Some((mark, _))) if CLITICS.contains(&after(mark)) => &word[..mark],
             (Some(mark), _) if ELISIONS.contains(&&word[..mark]) => after(mark),
             _ => return word,
         };
