@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 
 import latens
-from benchmarks import lda, plsa, scaling, text
+from benchmarks import family, lda, plsa, scaling, text, variational
 from benchmarks.corpora import NAMES
 from benchmarks.measuring import Grid
 from latens._checks import thread_count
@@ -15,6 +15,12 @@ SECTIONS = {
     "command": text.command,
     "lda": lda.against_samplers,
     "plsa": plsa.iterations,
+    "methods": lda.methods,
+    "variational": variational.fits,
+    "transform": variational.inference,
+    "lsa": family.lsa,
+    "coherence": family.coherences,
+    "mixture": family.short_texts,
     "threads": scaling.threads,
     "size": scaling.size,
 }

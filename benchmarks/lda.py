@@ -1,5 +1,6 @@
 """LDA with default stopping, against tomotopy's Gibbs sampler and topica's CVB0."""
 
+import itertools
 import warnings
 from functools import partial
 
@@ -93,3 +94,15 @@ def against_samplers(grid):
                 ),
                 f"**{times['topica'] / level_with_topica:.0f}**",
             )
+
+
+def methods(grid):
+    """Default settings, learned priors among them, and latens's own perplexity."""
+    heading("LDA methods", "corpus", "K", "method", "iterations", "seconds", "perplexity", "NPMI")
+    for name, n_topics in itertools.product(grid.corpora[:2], grid.topics):
+        data = split(name)
+        for method in "cvb0", "cvb0-stateless", "variational", "online":
+            model = LDA(n_topics, method=method, n_jobs=grid.threads[-1], random_state=0)
+            seconds, _ = timed(model.fit, data.train)
+            quality = f"{model.perplexity(data.test):.0f}", f"{data.npmi(model.topic_word_):.3f}"
+            row(name, n_topics, method, model.n_iter_, f"{seconds:.2f}", *quality)

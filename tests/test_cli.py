@@ -35,7 +35,19 @@ def test_the_demo_runs_as_a_program():
     assert "documents" in result.stderr
 
 
-@pytest.mark.parametrize("model", ["lda", "plsa"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        "lda",
+        "plsa",
+        "mixture",
+        "lsa",
+        "lsa --method als",
+        "lda --method variational",
+        "lda --method online",
+        "lda --seed-words rain,snow --seed-words oven",
+    ],
+)
 def test_topics_prints_the_same_as_text_and_json(output, model):
     command = f"topics texts.txt -k 3 --words 6 --model {model}"
     topics = json.loads(output(f"{command} --json"))["topics"]
@@ -43,6 +55,10 @@ def test_topics_prints_the_same_as_text_and_json(output, model):
     assert [line.split() for line in output(command).splitlines()] == [
         [str(topic["topic"]), f"{topic['share']:.1%}", *topic["words"]] for topic in topics
     ]
+
+
+def test_the_unigram_is_one_topic(output):
+    assert output("topics texts.txt --model unigram").split()[:2] == ["0", "100.0%"]
 
 
 def test_infer_gives_the_saved_models_shares(output):

@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 import latens
 from latens import TopicModel, _model_file
 from latens.text import Vectorizer
-from latens.topics import LDA, PLSA
+from latens.topics import LDA, LSA, PLSA, MixtureOfUnigrams, Unigram
 from tests.examples import TEXTBOOK, count_matrices, seeds, themed_texts
 
 
@@ -32,7 +32,7 @@ def assert_same(loaded, model):
         check(getattr(loaded, name), value)
 
 
-@pytest.mark.parametrize("kind", [LDA, PLSA])
+@pytest.mark.parametrize("kind", [LDA, PLSA, MixtureOfUnigrams])
 @given(count_matrices(), st.integers(1, 5), seeds)
 def test_save_then_load_is_exact(path, kind, counts, n_topics, seed):
     model = kind(n_topics, n_init=1, random_state=seed).fit(counts)
@@ -48,6 +48,11 @@ def test_save_then_load_is_exact(path, kind, counts, n_topics, seed):
         (LDA(np.int64(2), doc_topic_prior=[1, 2], topic_word_prior=np.ones(22)[::2]), TEXTBOOK),
         (PLSA(2, init=(np.ones((9, 2)), np.eye(2, 11) + 1)), TEXTBOOK),
         (LDA(2), pd.DataFrame(TEXTBOOK, columns=list("abcdefghijk"))),
+        (LDA(2, method="variational", topic_word_prior=0, seed_words=[[1, 2]]), TEXTBOOK),
+        (LDA(2, method="online", max_iter=3), TEXTBOOK),
+        (Unigram(), TEXTBOOK),
+        (LSA(3), TEXTBOOK),
+        (TopicModel(3, model="lsa"), themed_texts()),
         (Vectorizer(weighting="tfidf", ngram_range=(1, 2), stop_words={"rain"}), themed_texts()),
         (Vectorizer(vocabulary={"wind": 1, "rain": 0}), themed_texts()),
         (Vectorizer(), [["北京", "a\nb", "\0", "𠮷"]]),

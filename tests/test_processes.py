@@ -50,7 +50,7 @@ def test_a_forked_child_can_fit():
 def test_a_signal_stops_the_core_in_the_middle_of_a_call(n_jobs):
     counts, _ = planted(n_documents=20_000, n_words=300, length=200, eta=1)
     model = LDA(500, max_iter=1).fit(counts[:20])
-    arguments = model._for_inference(), as_counts(counts)
+    arguments = (model.topic_word_.T, model.word_prob_, model._fold_in()), as_counts(counts)
     shares = np.zeros((20_000, 500))
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.metrics import normalized_mutual_info_score
 
 from latens import TopicModel
 from latens.text import Vectorizer, read_corpus
-from latens.topics import LDA
+from latens.topics import LDA, MixtureOfUnigrams
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +48,19 @@ def test_fifty_documents_are_enough(newsgroups):
     topics = TopicModel(2, random_state=0).fit(texts[chosen]).doc_topic_.argmax(axis=1)
     agreeing = np.sum(topics == (labels[chosen] == groups[0]))
     assert max(agreeing, 50 - agreeing) >= 45
+
+
+def test_the_mixture_clusters_titles_better_than_k_means(corpora):
+    titles = read_corpus(corpora / "stackoverflow_titles.jsonl.gz")
+    ours = MixtureOfUnigrams(20, random_state=0).fit(Vectorizer().fit_transform(titles))
+    theirs = KMeans(20, n_init=5, random_state=0).fit(
+        Vectorizer(weighting="tfidf").fit_transform(titles)
+    )
+    scores = [
+        normalized_mutual_info_score(titles.labels, found)
+        for found in (ours.doc_topic_.argmax(axis=1), theirs.labels_)
+    ]
+    assert scores[0] > scores[1]
 
 
 def test_chinese_headlines_split_into_terms_that_recur(corpora):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -10,7 +10,7 @@ from latens.text import Corpus, Vectorizer
 from tests.examples import THEMES, themed_texts
 
 
-@pytest.fixture(params=["lda", "plsa"])
+@pytest.fixture(params=["lda", "plsa", "mixture", "lsa"])
 def model(request):
     return TopicModel(3, model=request.param, random_state=0)
 
@@ -44,8 +44,8 @@ def test_counts_are_matched_to_the_model_by_word(model):
     vectorizer = Vectorizer()
     counts, words = vectorizer.fit_transform(texts), list(vectorizer.vocabulary_)
     shares = model.fit_transform(texts)
-    assert_array_equal(
-        model.transform(Corpus(counts=counts[:, ::-1], vocabulary=words[::-1])), shares
+    assert_allclose(
+        model.transform(Corpus(counts=counts[:, ::-1], vocabulary=words[::-1])), shares, atol=1e-12
     )
     assert_array_equal(model.fit(Corpus(counts=counts, vocabulary=words)).transform(texts), shares)
     with pytest.raises(ValueError, match="shares no word"):
@@ -57,6 +57,32 @@ def test_the_given_vectorizer_is_left_unfitted():
     model = TopicModel(2, vectorizer=vectorizer, model_params={"max_iter": 2}).fit(themed_texts())
     assert (model.topic_word_.shape, model.n_iter_) == ((2, 4), 2)
     assert not hasattr(vectorizer, "vocabulary_")
+
+
+def test_similar_documents_share_the_theme(model):
+    matches = model.fit(themed_texts()).similar("Butter, flour and dough", 7)
+    assert [match.position % 3 for match in matches] == [2] * 7
+    assert 0.9 < matches[-1].score <= matches[0].score <= 1 + 1e-9
+    assert model.similar("nothing known") == []
+
+
+def test_lsa_knows_neighbours_but_no_perplexity():
+    model = TopicModel(3, model="lsa").fit(themed_texts())
+    assert {word for word, _ in model.nearest_words("RAIN", 5)} == set(THEMES[0]) - {"rain"}
+    with pytest.raises(ValueError, match="no perplexity"):
+        model.perplexity(themed_texts())
+
+
+def test_seed_words_are_named_in_any_case():
+    model = TopicModel(3, seed_words=[["Oven"], ["rain", "snow"]], random_state=0).fit(
+        themed_texts()
+    )
+    assert [set(model.top_words(6)[topic]) for topic in model.seed_topics_] == [
+        set(THEMES[2]),
+        set(THEMES[0]),
+    ]
+    with pytest.raises(ValueError, match="'hail' is not in the vocabulary"):
+        TopicModel(3, seed_words=[["hail"]]).fit(themed_texts())
 
 
 def test_the_default_vectorizer_can_be_tuned():

@@ -13,6 +13,9 @@ from latens._types import AnyPath
 # The only classes that a file can name, and where they live.
 MODULES = {
     "LDA": "latens.topics",
+    "LSA": "latens.topics",
+    "MixtureOfUnigrams": "latens.topics",
+    "Unigram": "latens.topics",
     "PLSA": "latens.topics",
     "TopicModel": "latens",
     "Vectorizer": "latens.text",

@@ -1,25 +1,33 @@
 """Raw text to topics: a vectorizer and a topic estimator as one model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 
+from latens import _core
 from latens._checks import one_of, whole_number
 from latens._persistence import Persistent
+from latens._ranking import Match, best_matches, cosines, largest
 from latens._types import Floats, Seed
 from latens.text import Corpus, Vectorizer
-from latens.topics import LDA, PLSA
+from latens.topics import LDA, LSA, PLSA, MixtureOfUnigrams, Unigram
 from latens.topics._base import MAX_TOPICS, TopicEstimator
+from latens.topics._probabilistic import ProbabilisticEstimator
 
-MODELS: dict[str, type[TopicEstimator]] = {"lda": LDA, "plsa": PLSA}
+MODELS: dict[str, type[TopicEstimator]] = {
+    "lda": LDA,
+    "plsa": PLSA,
+    "lsa": LSA,
+    "mixture": MixtureOfUnigrams,
+    "unigram": Unigram,
+}
 
 
-class Match(NamedTuple):
-    position: int
+class Neighbour(NamedTuple):
+    word: str
     score: float
 
 
@@ -35,10 +43,13 @@ class TopicModel(
     ----------
     n_topics : int
         The number of topics. They are numbered from 0 by falling share of the corpus.
-    model : {"lda", "plsa"}
-        The kind of model.
+    model : {"lda", "plsa", "lsa", "mixture", "unigram"}
+        The kind of model. "mixture" suits short texts. "lsa" is given TF-IDF weights, and numbers
+        its topics by singular value. "unigram" has one topic.
     vectorizer : latens.text.Vectorizer, optional
         How to turn text into counts. A copy of it is fitted.
+    seed_words : list of lists of str, optional
+        Ties one topic to each list of words. `seed_topics_` has those topics' numbers.
     model_params : dict, optional
         Further settings of the model, such as `{"doc_topic_prior": 0.1}`.
     random_state, n_jobs, progress
@@ -49,7 +60,7 @@ class TopicModel(
     vectorizer_, model_
         The fitted parts.
     doc_topic_, topic_word_, topic_prob_, history_, n_iter_, converged_
-        Those of `model_`.
+        Those of `model_`. For LSA, its components and their explained shares.
 
     Examples
     --------
@@ -69,6 +80,7 @@ class TopicModel(
         *,
         model: str = "lda",
         vectorizer: Vectorizer | None = None,
+        seed_words: Sequence[Sequence[str]] | None = None,
         model_params: Mapping[str, Any] | None = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -77,6 +89,7 @@ class TopicModel(
         self.n_topics = n_topics
         self.model = model
         self.vectorizer = vectorizer
+        self.seed_words = seed_words
         self.model_params = model_params
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -107,23 +120,45 @@ class TopicModel(
     def score(self, texts: Any, y: object = None) -> float:
         """The mean log-likelihood of a held-out token. Higher is better."""
         counts = self._counts(texts)
-        return self.model_.score(counts)
+        return self._probabilistic.score(counts)
 
     def perplexity(self, texts: Any) -> float:
         """Held-out perplexity by document completion. Lower is better."""
         counts = self._counts(texts)
-        return self.model_.perplexity(counts)
+        return self._probabilistic.perplexity(counts)
 
     def top_words(self, n: int = 10) -> list[list[str]]:
         """Each topic's `n` likeliest words."""
         self._require_fit()
         terms = self.vectorizer_.get_feature_names_out()
-        return [terms[_largest(weights, n)].tolist() for weights in self.topic_word_]
+        return [terms[largest(weights, n)].tolist() for weights in self.topic_word_]
 
     def top_documents(self, topic: int, n: int = 5) -> list[Match]:
         """The positions of the `n` training documents with the largest share of `topic`."""
         shares = self.doc_topic_[:, whole_number("topic", topic, 0, self._n_features_out - 1)]
-        return [Match(int(position), float(shares[position])) for position in _largest(shares, n)]
+        return best_matches(shares, n)
+
+    def similar(self, text: str | Sequence[str], n: int = 10) -> list[Match]:
+        """The positions of the `n` training documents whose topics are most like those of `text`.
+
+        The score is a cosine: of the points for LSA, and otherwise of the shares' square roots.
+        """
+        counts = self._counts([text])
+        if not counts.nnz:
+            return []
+        documents, [point] = self.doc_topic_, np.asarray(self.model_.transform(counts))
+        if not isinstance(self.model_, LSA):
+            documents, point = np.sqrt(documents), np.sqrt(point)
+        return best_matches(cosines(documents, point), n)
+
+    def nearest_words(self, word: str, n: int = 10) -> list[Neighbour]:
+        """For LSA, the `n` other words whose vectors have the largest cosine with `word`'s."""
+        model = self._fitted_model
+        if not isinstance(model, LSA):
+            raise ValueError('nearest_words needs model="lsa".')
+        terms = self.vectorizer_.get_feature_names_out()
+        matches = model.nearest_words(_column(self.vectorizer_, word), n)
+        return [Neighbour(terms[position], score) for position, score in matches]
 
     @property
     def doc_topic_(self) -> Floats:
@@ -131,11 +166,17 @@ class TopicModel(
 
     @property
     def topic_word_(self) -> Floats:
-        return self._fitted_model.topic_word_
+        model = self._fitted_model
+        return model.components_ if isinstance(model, LSA) else self._probabilistic.topic_word_
 
     @property
     def topic_prob_(self) -> Floats:
-        return self._fitted_model.topic_prob_
+        model = self._fitted_model
+        return model.explained_share_ if isinstance(model, LSA) else self._probabilistic.topic_prob_
+
+    @property
+    def seed_topics_(self) -> list[int]:
+        return list(getattr(self._fitted_model, "seed_topics_", ()))
 
     @property
     def history_(self) -> Floats:
@@ -155,35 +196,58 @@ class TopicModel(
         return self.model_
 
     @property
+    def _probabilistic(self) -> ProbabilisticEstimator:
+        model = self._fitted_model
+        if not isinstance(model, ProbabilisticEstimator):
+            raise ValueError("LSA gives words no probabilities, so it has no perplexity or score.")
+        return model
+
+    @property
     def _n_features_out(self) -> int:
         return len(self.topic_word_)
 
     def _fit(self, texts: Any) -> Any:
-        if not isinstance(self.model_params, Mapping | None) or "n_components" in (
-            self.model_params or ()
-        ):
+        model, vectorizer = self._new_model(), self._new_vectorizer()
+        if _holds_counts(texts):
+            # It has only the IDF to learn, and is there to find the corpus's words in new text.
+            vectorizer.set_params(
+                vocabulary=_words(texts), stop_words=None, min_length=1, keep_numbers=True
+            )
+            counts = vectorizer._fit_counts(texts.counts)
+        else:
+            counts = vectorizer.fit_transform(texts)
+        if self.seed_words is not None:
+            model.set_params(seed_words=_seed_columns(vectorizer, self.seed_words))
+        self.model_, self.vectorizer_ = model.fit(counts), vectorizer
+        return counts
+
+    def _new_model(self) -> TopicEstimator:
+        given = {} if self.model_params is None else self.model_params
+        if not isinstance(given, Mapping) or "n_components" in given:
             raise TypeError("model_params must be a dict of settings other than n_components.")
-        model = MODELS[one_of("model", self.model, MODELS)](
-            n_components=whole_number("n_topics", self.n_topics, 1, MAX_TOPICS),
-            random_state=self.random_state,
-            n_jobs=self.n_jobs,
-            progress=self.progress,
-        ).set_params(**self.model_params or {})
+        model = MODELS[one_of("model", self.model, MODELS)]()
+        if self.seed_words is not None and not hasattr(model, "seed_words"):
+            raise ValueError('seed_words needs model="lda", "plsa" or "mixture".')
+        shared = {
+            "n_components": whole_number("n_topics", self.n_topics, 1, MAX_TOPICS),
+            "random_state": self.random_state,
+            "n_jobs": self.n_jobs,
+            "progress": self.progress,
+        }
+        shared = {name: value for name, value in shared.items() if hasattr(model, name)}
+        model.set_params(**{**shared, **given})
+        return model
+
+    def _new_vectorizer(self) -> Vectorizer:
         if not isinstance(self.vectorizer, Vectorizer | None):
             kind = type(self.vectorizer).__name__
             raise TypeError(f"vectorizer must be a latens.text.Vectorizer, not a {kind}.")
-        vectorizer = Vectorizer() if self.vectorizer is None else clone(self.vectorizer)
+        vectorizer: Vectorizer = Vectorizer() if self.vectorizer is None else clone(self.vectorizer)
         if vectorizer.n_jobs is None:
             vectorizer.n_jobs = self.n_jobs
-        if _holds_counts(texts):
-            counts = texts.counts
-            # It has nothing to learn, and is there to find the corpus's words in new text.
-            vectorizer.set_params(vocabulary=_words(texts), stop_words=None, weighting="count")
-            vectorizer.set_params(min_length=1, keep_numbers=True).fit([""])
-        else:
-            counts = vectorizer.fit_transform(texts)
-        self.model_, self.vectorizer_ = model.fit(counts), vectorizer
-        return counts
+        if self.model == "lsa":
+            vectorizer.weighting = "tfidf"
+        return vectorizer
 
     def _counts(self, texts: Any) -> Any:
         self._require_fit()
@@ -195,9 +259,8 @@ class TopicModel(
         if not len(known):
             raise ValueError("The corpus shares no word with the model. Give it its vocabulary.")
         shape = len(columns), len(vocabulary)
-        return texts.counts @ sparse.csr_array(
-            (np.ones(len(known)), (known, columns[known])), shape
-        )
+        moves = sparse.csr_array((np.ones(len(known)), (known, columns[known])), shape)
+        return self.vectorizer_._weighted(sparse.csr_matrix(texts.counts @ moves))
 
     def _check_state(self) -> None:
         super()._check_state()
@@ -220,8 +283,22 @@ def _words(corpus: Corpus) -> list[str]:
     return list(numbers if corpus.vocabulary is None else corpus.vocabulary)
 
 
-def _largest(values: Floats, n: int) -> NDArray[np.intp]:
-    """The positions of the `n` largest values, largest first and ties in order."""
-    n = min(whole_number("n", n, 1), len(values))
-    [candidates] = np.nonzero(values >= np.partition(values, -n)[-n])
-    return candidates[np.argsort(-values[candidates], kind="stable")[:n]]
+def _column(vectorizer: Vectorizer, word: str) -> int:
+    if not isinstance(word, str):
+        raise TypeError(f"A word must be a string, not {word!r}.")
+    for spelling in word, _core.fold_word(word):
+        if spelling in vectorizer.vocabulary_:
+            return vectorizer.vocabulary_[spelling]
+    raise ValueError(
+        f"{word!r} is not in the vocabulary. "
+        "It is absent, a stop word, or was pruned (see min_df and max_df)."
+    )
+
+
+def _seed_columns(vectorizer: Vectorizer, seed_words: Any) -> list[list[int]]:
+    is_nested = isinstance(seed_words, list | tuple) and all(
+        isinstance(words, list | tuple | set) for words in seed_words
+    )
+    if not is_nested:
+        raise TypeError("seed_words must be a list with one list of words for each seeded topic.")
+    return [[_column(vectorizer, word) for word in words] for words in seed_words]

@@ -1,7 +1,9 @@
 """The topic kernels as the textbooks write them: dense, in float64, and slow."""
 
+import itertools
+
 import numpy as np
-from scipy.special import digamma, xlogy
+from scipy.special import digamma, gammaln, logsumexp, softmax, xlogy
 
 
 def normalised(weights, axis):
@@ -74,3 +76,57 @@ def fold_in(document, topic_word, alpha, start):
         if np.abs(shares - previous).max() < 1e-4:
             break
     return shares
+
+
+def expected_logs(parameters):
+    return digamma(parameters) - digamma(parameters.sum(axis=-1, keepdims=True))
+
+
+def log_beta(parameters):
+    return gammaln(parameters).sum(axis=-1) - gammaln(parameters.sum(axis=-1))
+
+
+def negative_divergence(posterior, prior):
+    """-KL between Dirichlets, summed over rows."""
+    prior = np.broadcast_to(prior, posterior.shape)
+    return ((prior - posterior) * expected_logs(posterior)).sum() + (
+        log_beta(posterior) - log_beta(prior)
+    ).sum()
+
+
+def variational_bound(counts, gamma, lambda_, alpha, eta):
+    smoothed = np.any(eta)
+    word_logs = expected_logs(lambda_) if smoothed else np.log(normalised(lambda_, axis=1))
+    tokens = (counts * logsumexp(expected_logs(gamma)[:, :, None] + word_logs, axis=1)).sum()
+    return (
+        tokens
+        + negative_divergence(gamma, alpha)
+        + (negative_divergence(lambda_, eta) if smoothed else 0)
+    )
+
+
+def exact_log_likelihood(counts, alpha, eta=None, topic_word=None):
+    """Sums over every assignment of topics to tokens. β is `topic_word`, or is integrated out."""
+    documents, words = np.repeat(counts.nonzero(), counts[counts > 0].astype(int), axis=1)
+    terms = []
+    for topics in itertools.product(range(len(alpha)), repeat=len(words)):
+        by_document = np.zeros((len(counts), len(alpha)))
+        by_topic = np.zeros((len(alpha), counts.shape[1]))
+        np.add.at(by_document, (documents, topics), 1)
+        np.add.at(by_topic, (topics, words), 1)
+        if eta:
+            emission = (log_beta(by_topic + eta) - log_beta(0 * by_topic + eta)).sum()
+        else:
+            emission = xlogy(by_topic, topic_word).sum()
+        terms.append((log_beta(by_document + alpha) - log_beta(alpha)).sum() + emission)
+    return logsumexp(terms)
+
+
+def mixture(counts, weights, topic_word, eta, iterations):
+    """Returns P(z), P(w|z), P(z|d) and the log-likelihood plus the log prior."""
+    for _ in range(iterations):
+        doc_topic = softmax(counts @ np.log(topic_word.T) + np.log(weights), axis=1)
+        weights, topic_word = doc_topic.mean(axis=0), normalised(doc_topic.T @ counts + eta, axis=1)
+    scores = counts @ np.log(topic_word.T) + np.log(weights)
+    objective = logsumexp(scores, axis=1).sum() + eta * np.log(topic_word).sum()
+    return weights, topic_word, softmax(scores, axis=1), objective

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from latens.text import Vectorizer
-from latens.topics import LDA, PLSA
+from latens.topics import LDA, LSA, PLSA, MixtureOfUnigrams, Unigram
 from tests.examples import (
     TEXTBOOK,
     count_matrices,
@@ -30,6 +30,9 @@ MODELS = {
     "plsa": PLSA,
     "cvb0": LDA,
     "stateless": functools.partial(LDA, method="cvb0-stateless"),
+    "variational": functools.partial(LDA, method="variational"),
+    "online": functools.partial(LDA, method="online", tol=1e-3),
+    "mixture": MixtureOfUnigrams,
 }
 
 
@@ -38,7 +41,9 @@ def make(request):
     return functools.partial(MODELS[request.param], random_state=0)
 
 
-@parametrize_with_checks([model(3, n_init=2) for model in MODELS.values()])
+@parametrize_with_checks(
+    [*(model(3, n_init=2) for model in MODELS.values()), Unigram(), LSA(), LSA(2, method="als")]
+)
 def test_scikit_learn_accepts(estimator, check):
     check(estimator)
 
@@ -53,10 +58,11 @@ def test_distributions_are_non_negative_and_sum_to_one(make, counts, n_topics, s
     assert_allclose(model.topic_prob_, counts.sum(axis=1) @ model.doc_topic_ / counts.sum())
 
 
+@pytest.mark.parametrize("make", [PLSA, LDA])
 @given(count_matrices(), topic_numbers)
 def test_fold_in_equals_naive_em(simd_level, make, counts, n_topics):
     model = make(n_topics, n_init=1, max_iter=3).fit(counts + 0.5 * (counts.sum(axis=0) == 0))
-    alpha, mean = model._document_prior()
+    alpha, mean, *_ = model._fold_in()
     for document, shares in zip(counts, model.transform(counts), strict=True):
         expected = naive.fold_in(document, model.topic_word_, alpha, mean)
         assert_allclose(shares, expected if document.any() else mean, atol=2e-4)
@@ -64,7 +70,7 @@ def test_fold_in_equals_naive_em(simd_level, make, counts, n_topics):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_planted_topics_are_recovered(make, seed):
-    counts, topics = planted(seed=seed)
+    counts, topics = planted(alpha=0.001 if make.func is MixtureOfUnigrams else 0.1, seed=seed)
     _, distances = matching(topics, make(5, random_state=seed).fit(counts).topic_word_)
     assert distances.max() < 0.08
 
@@ -89,7 +95,7 @@ def test_a_row_does_not_depend_on_its_batch(make):
 def test_empty_documents_and_unseen_words_get_the_prior_mean(make):
     counts = np.pad(TEXTBOOK, ((0, 1), (0, 1)))
     model = make(3).fit(counts)
-    prior = getattr(model, "doc_topic_prior_", model.topic_prob_)
+    prior = getattr(model, "doc_topic_prior_", getattr(model, "weights_", model.topic_prob_))
     only_unseen = 5 * np.eye(12)[-1]
     for shares in model.doc_topic_[-1], *model.transform([np.zeros(12), only_unseen]):
         assert_allclose(shares, prior / prior.sum())
@@ -124,6 +130,29 @@ def test_each_document_is_split_at_random_but_always_alike(make):
     # Sixty tosses of a fair coin.
     assert whole.n_tokens.mean() == pytest.approx(30, abs=0.6)
     assert whole.n_tokens.var() == pytest.approx(15, abs=3)
+
+
+def test_samples_follow_the_model(make):
+    counts, _ = planted(3, n_words=30, eta=0.3)
+    model = make(3).fit(counts)
+    drawn = model.sample(3000, 50, random_state=0)
+    assert (drawn != model.sample(3000, 50, random_state=0)).nnz == 0
+    assert_array_equal(drawn.sum(axis=1), 50)
+    assert_allclose(np.ravel(drawn.sum(axis=0)) / drawn.sum(), model.word_prob_, atol=0.015)
+    assert matching(model.topic_word_, make(3).fit(drawn).topic_word_)[1].max() < 0.1
+    assert model.sample(3, [0, 1, 7]).sum(axis=1).tolist() == [[0], [1], [7]]
+
+
+def test_seed_words_decide_between_equally_good_topics(make):
+    # Each document has one of two subjects, and independently one of two styles.
+    words = np.eye(4).repeat(5, axis=1)
+    kinds = [words[i % 2] + words[2 + i // 2 % 2] for i in range(200)]
+    counts = np.random.default_rng(0).poisson(2 * np.array(kinds))
+    for first, second in (0, 5), (15, 10):
+        model = make(2, seed_words=[[first, first + 1], [second, second + 1]]).fit(counts)
+        one, other = model.topic_word_[model.seed_topics_]
+        assert one[first + 3] > 5 * other[first + 3]
+        assert other[second + 3] > 5 * one[second + 3]
 
 
 def test_a_grid_search_over_a_pipeline_finds_the_number_of_themes(make):

@@ -106,8 +106,10 @@ def test_nothing_to_score_is_an_error():
     [
         *(("n_components", value) for value in (0, 2.5, "3", True, 10**6)),
         ("method", "gibbs"),
-        *(("doc_topic_prior", value) for value in (0, -1, np.nan, [1, 2, 3], "symmetric", None)),
+        *(("doc_topic_prior", value) for value in (0, -1, np.nan, [1, 2, 3], "flat", None)),
         ("topic_word_prior", np.ones(3)),
+        ("topic_word_prior", -1),
+        *(("seed_words", value) for value in ([1], [[11]], [[]], [[0], [1], [2]], [["rain"]])),
         ("max_iter", 0),
         ("tol", -1),
         ("tol", np.nan),

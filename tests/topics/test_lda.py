@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.preprocessing import normalize
 
 from latens import _core
-from latens.topics import LDA, _lda
+from latens.topics import LDA, _cvb0
 from latens.topics._counts import as_counts
 from tests.examples import (
     TEXTBOOK,
@@ -119,5 +119,5 @@ def test_extreme_priors_and_counts_stay_finite(method, alpha, eta, scale):
 def test_auto_stores_nothing_past_the_budget(monkeypatch):
     needed = 2 * np.count_nonzero(TEXTBOOK) * 16
     for budget, method in (needed, "cvb0"), (needed - 1, "cvb0-stateless"):
-        monkeypatch.setattr(_lda, "RESPONSIBILITY_BUDGET", budget)
+        monkeypatch.setattr(_cvb0, "RESPONSIBILITY_BUDGET", budget)
         assert LDA(3, n_init=1).fit(TEXTBOOK).method_ == method

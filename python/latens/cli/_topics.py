@@ -69,7 +69,9 @@ def topics(
     /,
     *,
     n_topics: Annotated[int, Parameter(alias="-k", validator=AT_LEAST_ONE)] = 10,
-    model: Literal["lda", "plsa"] = "lda",
+    model: Literal["lda", "plsa", "lsa", "mixture", "unigram"] = "lda",
+    method: Literal["cvb0", "variational", "online", "svd", "als"] | None = None,
+    seed_words: Annotated[list[str] | None, Parameter(negative=())] = None,
     words: Annotated[int, Parameter(validator=AT_LEAST_ONE)] = 10,
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     save: Path | None = None,
@@ -87,7 +89,11 @@ def topics(
     n_topics
         The number of topics.
     model
-        The kind of model.
+        The kind of model. The mixture suits short texts.
+    method
+        How to fit it: cvb0, variational or online for LDA; svd or als for LSA.
+    seed_words
+        Words, with commas between, to tie one topic to. Repeat it for more topics.
     words
         How many words to print for each topic.
     seed
@@ -101,8 +107,20 @@ def topics(
     """
     if save is not None:
         _check_destination(save, corpus)
+    if method is not None and model not in ("lda", "lsa"):
+        raise ValueError("--method needs --model lda or --model lsa.")
     documents = reading.read(corpus)
-    fitted = latens.TopicModel(n_topics, model=model, random_state=seed, n_jobs=jobs)
+    groups = [
+        [word.strip() for word in group.split(",") if word.strip()] for group in seed_words or ()
+    ]
+    fitted = latens.TopicModel(
+        n_topics,
+        model=model,
+        seed_words=groups or None,
+        model_params=None if method is None else {"method": method},
+        random_state=seed,
+        n_jobs=jobs,
+    )
     _fit(fitted, documents)
     if save is not None:
         fitted.save(save)

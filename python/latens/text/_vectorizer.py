@@ -156,7 +156,7 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         is_kept = columns >= 0
         in_documents = np.bincount(columns[is_kept], frequencies[is_kept], len(vocabulary))
         self.vocabulary_, self.stop_words_, self._folded_terms = vocabulary, stop_words, folded
-        self.idf_ = 1 + np.log((1 + len(documents)) / (1 + in_documents))
+        self.idf_ = _idf(len(documents), in_documents)
         return census, columns
 
     def _count(self, documents: list[Any], stop_words: frozenset[str]) -> _core.Census:
@@ -193,15 +193,27 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         return dict(zip(terms, itertools.count())), columns
 
     def _matrix(self, census: _core.Census, columns: NDArray[np.int32]) -> sparse.csr_matrix:
-        values: NDArray[Any]
-        values, indices, offsets = census.matrix(columns)
-        if self.weighting == "tfidf":
-            values = values * self.idf_[indices]
-            sizes = np.diff(offsets)
-            lengths = np.sqrt(np.add.reduceat(np.square(values), offsets[:-1][sizes > 0]))
-            values /= np.repeat(lengths, sizes[sizes > 0])
         shape = census.n_documents, len(self.vocabulary_)
-        return sparse.csr_matrix((values, indices, offsets), shape=shape)
+        return self._weighted(sparse.csr_matrix(census.matrix(columns), shape=shape))
+
+    def _fit_counts(self, counts: Any) -> Any:
+        """`fit_transform` for documents that are counted already, over the given vocabulary."""
+        self.fit([""])
+        if self.weighting == "count":
+            return counts
+        counts = sparse.csr_matrix(counts, copy=True)
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
+        self.idf_ = _idf(counts.shape[0], counts.getnnz(axis=0))
+        return self._weighted(counts)
+
+    def _weighted(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        if self.weighting == "count":
+            return counts
+        values, sizes = counts.data * self.idf_[counts.indices], np.diff(counts.indptr)
+        lengths = np.sqrt(np.add.reduceat(np.square(values), counts.indptr[:-1][sizes > 0]))
+        values /= np.repeat(lengths, sizes[sizes > 0])
+        return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
 
     def _check_state(self) -> None:
         super()._check_state()
@@ -214,6 +226,11 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def _idf(n_documents: int, in_documents: Any) -> Floats:
+    idf: Floats = 1 + np.log((1 + n_documents) / (1 + in_documents))
+    return idf
 
 
 @functools.lru_cache(maxsize=16)

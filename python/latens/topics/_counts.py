@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from latens._types import Floats
 # The kernels work in 32-bit floats, which overflow or lose everything beyond these.
 MAX_TOTAL = 1e13
 MIN_PEAK = 1e-6
+MAX_SIGNED = 1e100
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,13 @@ class Counts:
     columns: NDArray[np.uint32]
     values: NDArray[np.float32]
     n_words: int
+
+    @classmethod
+    def wrap(cls, matrix: Any, values: Any) -> "Counts":
+        """A CSR matrix's structure, unchecked, with these values."""
+        columns = np.ascontiguousarray(matrix.indices, np.int32).view(np.uint32)
+        values = np.ascontiguousarray(values, np.float32)
+        return cls(matrix.indptr.astype(np.uintp), columns, values, matrix.shape[1])
 
     @property
     def n_documents(self) -> int:
@@ -63,21 +71,51 @@ class Counts:
 
 
 def as_counts(X: Any) -> Counts:
+    # Most input is in order already, and SciPy's checks cost more than inference on a document.
+    if (
+        getattr(X, "format", None) == "csr"
+        and X.indices.dtype == np.int32
+        and X.dtype.kind in "iuf"
+        and X.ndim == 2
+    ):
+        with np.errstate(over="ignore"):
+            counts = Counts.wrap(X, X.data)
+        if counts.n_documents == X.shape[0] > 0 < counts.n_words and _core.is_tidy(
+            counts, MAX_TOTAL
+        ):
+            return counts
+    matrix = _checked(X)
+    if (negative := matrix.data < 0).any():
+        place = _place(matrix, negative)
+        raise ValueError(
+            f"Negative values in data: {place}. "
+            "Topic models need counts; use LSA for signed values."
+        )
+    if np.minimum(matrix.data, 2 * MAX_TOTAL).sum() > MAX_TOTAL:
+        raise ValueError(f"The values in X add up to more than {MAX_TOTAL:g}. Scale them down.")
+    matrix = matrix.astype(np.float32)
+    matrix.eliminate_zeros()
+    return Counts.wrap(matrix, matrix.data)
+
+
+def as_signed(X: Any) -> Any:
+    """A canonical CSR array of finite 64-bit floats, which may share X's buffers."""
+    matrix = _checked(X)
+    if matrix.nnz and max(matrix.data.max(), -matrix.data.min()) > MAX_SIGNED:
+        raise ValueError(f"X has values beyond {MAX_SIGNED:g} in size. Scale them down.")
+    return matrix
+
+
+def _checked(X: Any) -> Any:
     matrix = _checked_sparse(X) if sparse.issparse(X) else _checked_dense(X)
-    if matrix.nnz and not 0 < matrix.data.min() <= matrix.data.max() <= MAX_TOTAL:
-        _check_values(matrix)
+    parts = matrix.data.astype(np.float64, copy=False), matrix.indices, matrix.indptr
+    matrix = sparse.csr_array(parts, shape=matrix.shape)
+    if not (finite := np.isfinite(matrix.data)).all():
+        raise ValueError(f"NaN or infinite values in data: {_place(matrix, ~finite)}.")
     if not matrix.has_canonical_format:
-        matrix = matrix.astype(np.float64)
+        matrix = matrix.copy()
         matrix.sum_duplicates()
-    values = np.ascontiguousarray(matrix.data, np.float32)
-    if not values.all():
-        matrix = matrix.astype(np.float32)
-        matrix.eliminate_zeros()
-        values = matrix.data
-    if values.sum() > MAX_TOTAL:
-        _refuse_total()
-    columns = np.ascontiguousarray(matrix.indices, np.int32).view(np.uint32)
-    return Counts(matrix.indptr.astype(np.uintp), columns, values, matrix.shape[1])
+    return matrix
 
 
 def _checked_dense(X: Any) -> Any:
@@ -107,21 +145,7 @@ def _checked_sparse(X: Any) -> Any:
         raise ValueError(f"X has indices out of range or out of order: {error}") from None
 
 
-def _check_values(matrix: Any) -> None:
-    def place(is_bad: NDArray[np.bool_]) -> str:
-        entry = is_bad.argmax()
-        row = np.searchsorted(matrix.indptr, entry, side="right") - 1
-        return f"X has {float(matrix.data[entry])} at row {row}, column {matrix.indices[entry]}"
-
-    if (not_finite := ~np.isfinite(matrix.data)).any():
-        raise ValueError(
-            f"NaN or infinite values in data: {place(not_finite)}. Use 0 for no count."
-        )
-    if (negative := matrix.data < 0).any():
-        raise ValueError(f"Negative values in data: {place(negative)}. Topic models need counts.")
-    if matrix.data.max() > MAX_TOTAL:
-        _refuse_total()
-
-
-def _refuse_total() -> NoReturn:
-    raise ValueError(f"The values in X add up to more than {MAX_TOTAL:g}. Scale them down.")
+def _place(matrix: Any, is_bad: NDArray[np.bool_]) -> str:
+    entry = is_bad.argmax()
+    row = np.searchsorted(matrix.indptr, entry, side="right") - 1
+    return f"X has {matrix.data[entry]} at row {row}, column {matrix.indices[entry]}"

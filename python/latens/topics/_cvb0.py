@@ -3,56 +3,45 @@
 The sweep updates the topics in place, so the M-step has only the priors left to learn.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from latens import _core
 from latens._types import Floats
-from latens.topics._base import Attributes, export
-from latens.topics._counts import Counts
-from latens.topics._priors import USUAL_ALPHA, USUAL_ETA, next_prior, opportunities, token_weight
-from latens.topics._starts import Start
+from latens.topics._base import Attributes
+from latens.topics._priors import USUAL_ALPHA, USUAL_ETA, Priors, next_prior, opportunities
+from latens.topics._task import Task
+
+# Bytes. Fixed, so that the same call gives the same model on every machine.
+RESPONSIBILITY_BUDGET = 2 * 1024**3
+WARM_UP_SWEEPS = 12
+
+
+def can_store(task: Task) -> bool:
+    # Rows are padded to whole vectors, the widest of which hold 16 topics.
+    return 2 * len(task.counts.values) * 16 * math.ceil(task.n_topics / 16) <= RESPONSIBILITY_BUDGET
 
 
 class Cvb0:
-    """`alpha` and `eta` are the given priors, or None for one that is learned."""
-
     n_shards = 1
 
-    def __init__(
-        self,
-        counts: Counts,
-        n_topics: int,
-        starts: Iterator[Start],
-        *,
-        alpha: Floats | None,
-        eta: Floats | None,
-        method: str,
-        threads: int,
-    ) -> None:
-        self._counts, self._n_topics, self._starts, self._method = counts, n_topics, starts, method
-        if (weight := token_weight(counts)) < 1:
-            alpha = np.array(USUAL_ALPHA * weight) if alpha is None else alpha
-            eta = np.array(USUAL_ETA * weight) if eta is None else eta
-        self._given_alpha, self._given_eta = alpha, eta
-        self._lengths, self._repeats = np.unique(counts.document_lengths, return_counts=True)
-        pseudo_counts = None
-        if eta is not None and eta.ndim:
-            pseudo_counts = np.broadcast_to(eta - eta.min(), (n_topics, counts.n_words)).T
-        self._solver = _core.Cvb0(counts, n_topics, method == "cvb0", pseudo_counts, threads)
+    def __init__(self, task: Task, priors: Priors, *, stored: bool) -> None:
+        self._task, self._priors, self._starts = task, priors, task.starts()
+        self._lengths, self._repeats = np.unique(task.counts.document_lengths, return_counts=True)
+        pseudo_counts = task.pseudo_counts(priors.eta)
+        self._solver = _core.Cvb0(task.counts, task.n_topics, stored, pseudo_counts, task.threads)
 
     def start(self) -> None:
-        alpha, eta = self._given_alpha, self._given_eta
-        self._alpha = np.full(self._n_topics, USUAL_ALPHA if alpha is None else alpha)
-        self._eta = USUAL_ETA if eta is None else float(eta.min())
+        self._alpha, self._eta = self._priors.alpha, float(self._priors.eta.min())
         self._solver.set_priors(self._alpha.tolist(), self._eta)
         self._objectives: list[float] = []
         self._is_learning = False
         self._solver.start(next(self._starts))
 
     def expect(self, shard: int) -> float:
-        if not self._is_learning and (self._given_alpha is None or self._given_eta is None):
+        if not self._is_learning and (self._priors.learns_alpha or self._priors.learns_eta):
             self._is_learning = _topics_have_formed(self._objectives)
         objective, by_topic = self._solver.sweep(self._is_learning)
         self._sizes, self._alpha_draws, self._eta_draws = np.array(by_topic)
@@ -62,27 +51,40 @@ class Cvb0:
     def maximise(self) -> None:
         if not self._is_learning:
             return
-        if self._given_alpha is None:
+        if self._priors.learns_alpha:
+            draws = self._alpha_draws
+            draws = np.full_like(draws, draws.mean()) if self._priors.is_symmetric else draws
             chances = opportunities(self._lengths, self._alpha.sum(), self._repeats)
-            self._alpha = next_prior(self._alpha_draws, chances, USUAL_ALPHA)
-        if self._given_eta is None:
-            n_words = self._counts.n_words
+            self._alpha = next_prior(draws, chances, USUAL_ALPHA)
+        if self._priors.learns_eta:
+            n_words = self._task.counts.n_words
             chances = n_words * opportunities(self._sizes, n_words * self._eta)
             self._eta = float(next_prior(self._eta_draws.sum(), chances, USUAL_ETA))
         self._solver.set_priors(self._alpha.tolist(), self._eta)
 
     def parameters(self) -> Attributes:
-        order, attributes = export(self._solver, self._counts, self._n_topics)
-        eta = self._given_eta
-        totals = self._sizes + self._counts.n_words * self._eta
-        return attributes | {
-            "method_": self._method,
-            "doc_topic_prior_": self._alpha[order],
-            "topic_word_prior_": (
-                self._eta if eta is None or not eta.ndim else eta[order] if eta.ndim == 2 else eta
-            ),
-            "_topic_totals": totals[order],
-        }
+        order, attributes = self._task.export(self._solver)
+        priors = self._priors.export(order, self._alpha, self._eta)
+        return attributes | priors | {"_topic_totals": self._totals()[order]}
+
+    def rough_fit(self) -> tuple[Floats, Floats]:
+        """After a few sweeps: the documents' shares, and the words' counts with their prior."""
+        self.start()
+        for _ in range(WARM_UP_SWEEPS):
+            self.expect(0)
+        doc_topic, word_topic = self._task.read(self._solver, range(self._task.n_topics))
+        word_topic *= self._totals()
+        return doc_topic, word_topic
+
+    def _totals(self) -> Floats:
+        totals: Floats = self._sizes + self._task.counts.n_words * self._eta
+        return totals
+
+
+def warm_starts(task: Task, alpha: Floats, eta: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Starts for methods that stick in the first optimum they meet, as CVB0 does not."""
+    while True:
+        yield Cvb0(task, Priors(alpha, eta), stored=can_store(task)).rough_fit()
 
 
 def _topics_have_formed(objectives: list[float]) -> bool:

@@ -1,45 +1,72 @@
 """Latent Dirichlet allocation."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import digamma, softmax
 
-from latens._checks import one_of, thread_count
+from latens._checks import generator, one_of, real_number, thread_count, whole_number
+from latens._em import Problem
 from latens._types import Floats, Seed
-from latens.topics._base import TopicEstimator
-from latens.topics._counts import Counts
-from latens.topics._cvb0 import Cvb0
-from latens.topics._priors import given_prior
+from latens.topics._base import Attributes
+from latens.topics._counts import Counts, as_counts
+from latens.topics._cvb0 import Cvb0, can_store, warm_starts
+from latens.topics._iterative import IterativeEstimator
+from latens.topics._priors import USUAL_ETA, Priors, checked_priors, is_zero
+from latens.topics._probabilistic import FoldIn
 from latens.topics._starts import Start
+from latens.topics._task import Task
+from latens.topics._variational import Batch, Online, Pace
 
-METHODS = ("auto", "cvb0", "cvb0-stateless")
-# Bytes. Fixed, so that the same call gives the same model on every machine.
-RESPONSIBILITY_BUDGET = 2 * 1024**3
+VARIATIONAL = ("variational", "online")
+METHODS = ("auto", "cvb0", "cvb0-stateless", *VARIATIONAL)
+MAX_PASSES = 10**6
 
 
-class LDA(TopicEstimator):
+class Posterior(NamedTuple):
+    """γ has one row a document. φ has one for each nonzero count, at (`documents`, `words`)."""
+
+    gamma: Floats
+    phi: Floats
+    documents: NDArray[np.intp]
+    words: NDArray[np.intp]
+
+
+class LDA(IterativeEstimator):
     """Latent Dirichlet allocation (Blei, Ng and Jordan 2003).
 
     Parameters
     ----------
     n_components : int
         The number of topics.
-    method : {"auto", "cvb0", "cvb0-stateless"}
+    method : {"auto", "cvb0", "cvb0-stateless", "variational", "online"}
         "cvb0" is collapsed variational inference, which stores two bytes for each nonzero count
         and topic. "cvb0-stateless" stores none, and needs more sweeps. "auto" is the first until
-        that store would pass 2 GiB.
-    doc_topic_prior : float, array (topics,) or "auto"
-        α. "auto" learns one value a topic.
+        that store would pass 2 GiB. "variational" is batch variational EM, and "online" the same
+        with an update after every `batch_size` documents.
+    doc_topic_prior : float, array (topics,), "auto" or "symmetric"
+        α. "auto" learns one value a topic, and "symmetric" one for all.
     topic_word_prior : float, array (words,) or (topics, words), or "auto"
-        η. "auto" learns one value.
+        η. "auto" learns one value. 0 is unsmoothed LDA, for the variational methods.
     tol : float or "auto"
         Stop once the objective's relative change stays below this; 0 runs `max_iter` iterations.
         "auto" is 5e-5.
     n_init : int or "auto"
         How many random starts to try. "auto" goes from 8 on tiny problems to 1 on large ones.
-    max_iter, init, random_state, n_jobs, progress
+    init : array (topics, words), or a pair of one (documents, topics) and that, optional
+        The one start to use. The variational methods take these as λ and γ.
+    mean_change_tol, max_doc_update_iter
+        Variational inference on a document ends when γ's mean change is below the first, or after
+        as many passes as the second.
+    batch_size, learning_decay, learning_offset
+        The online step is (learning_offset + updates) ** -learning_decay.
+    total_samples : int, optional
+        For `partial_fit`, the documents in the whole stream. By default, those seen so far.
+    seed_words, max_iter, random_state, n_jobs, progress
         As for `PLSA`.
 
     Attributes
@@ -47,7 +74,7 @@ class LDA(TopicEstimator):
     topic_word_ : array (topics, words)
         The mean of each topic's β. Topics are numbered by falling share.
     components_ : array (topics, words)
-        The same before scaling: expected counts plus η.
+        The same before scaling: λ, or expected counts plus η.
     doc_topic_ : array (documents, topics)
         The mean of each training document's θ.
     topic_prob_, word_prob_ : arrays
@@ -55,7 +82,10 @@ class LDA(TopicEstimator):
     doc_topic_prior_, topic_word_prior_
         α and η, in the order of the fitted topics.
     history_ : array
-        After each of the `n_iter_` iterations, the log-likelihood of every token given the others.
+        After each of the `n_iter_` iterations, the variational bound or, for CVB0, the
+        log-likelihood of every token given the others.
+    bound_ : float
+        For the variational methods, a lower bound on the log-likelihood of the training tokens.
     converged_ : bool
         Whether the tolerance was met.
     method_ : str
@@ -69,18 +99,24 @@ class LDA(TopicEstimator):
     """
 
     _state: ClassVar[Mapping[str, Any]] = {
-        **TopicEstimator._state,
+        **IterativeEstimator._state,
         "doc_topic_prior_": "K",
         "topic_word_prior_": float | np.ndarray,
         "method_": str,
+        "n_batch_iter_": int,
         "_topic_totals": "K",
+        "_bound": float | None,
+        "_seen": tuple,
     }
-    _most_starts = 8
 
     doc_topic_prior_: Floats
     topic_word_prior_: float | Floats
     method_: str
+    n_batch_iter_: int
     _topic_totals: Floats
+    _bound: float | None
+    # Documents and tokens, over all calls of partial_fit.
+    _seen: tuple[int, float]
 
     def __init__(
         self,
@@ -89,10 +125,17 @@ class LDA(TopicEstimator):
         method: str = "auto",
         doc_topic_prior: Any = "auto",
         topic_word_prior: Any = "auto",
+        seed_words: Sequence[Sequence[int]] | None = None,
         max_iter: int = 500,
         tol: float | str = "auto",
         n_init: int | str = "auto",
         init: Any = None,
+        mean_change_tol: float = 1e-3,
+        max_doc_update_iter: int = 100,
+        batch_size: int = 128,
+        learning_decay: float = 0.7,
+        learning_offset: float = 10.0,
+        total_samples: float | None = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
@@ -101,10 +144,17 @@ class LDA(TopicEstimator):
         self.method = method
         self.doc_topic_prior = doc_topic_prior
         self.topic_word_prior = topic_word_prior
+        self.seed_words = seed_words
         self.max_iter = max_iter
         self.tol = tol
         self.n_init = n_init
         self.init = init
+        self.mean_change_tol = mean_change_tol
+        self.max_doc_update_iter = max_doc_update_iter
+        self.batch_size = batch_size
+        self.learning_decay = learning_decay
+        self.learning_offset = learning_offset
+        self.total_samples = total_samples
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
@@ -113,31 +163,141 @@ class LDA(TopicEstimator):
     def components_(self) -> Floats:
         return self.topic_word_ * self._topic_totals[:, np.newaxis]
 
-    def _problem(self, counts: Counts, starts: Iterator[Start]) -> Cvb0:
-        n_topics, n_words = int(self.n_components), counts.n_words
-        method = one_of("method", self.method, METHODS)
-        if method == "auto":
-            # Rows are padded to whole vectors, the widest of which hold 16 topics.
-            needed = 2 * len(counts.values) * 16 * math.ceil(n_topics / 16)
-            method = "cvb0" if needed <= RESPONSIBILITY_BUDGET else "cvb0-stateless"
-        eta_shapes = (n_words,), (n_topics, n_words)
-        return Cvb0(
+    @property
+    def bound_(self) -> float:
+        if self._bound is None:
+            raise AttributeError('bound_ needs method="variational" or method="online".')
+        return self._bound
+
+    def partial_fit(self, X: Any, y: object = None) -> Self:
+        """Take in more documents by the online method. Topics keep their numbers."""
+        if not self.__sklearn_is_fitted__():
+            counts = as_counts(X)
+            counts.check_fittable()
+            task = self._task(counts)
+            online = self._online(task, self._priors(task, "online"), task.starts(normalised=False))
+            found = online.take_in(0, self._total_documents(counts.n_documents), reorder=True)
+            found = self._before_fitting(task) | found | {"history_": np.array([found["_bound"]])}
+        elif len((counts := self._new_counts(X)).values):
+            found = self._continue(counts)
+        else:
+            return self
+        self._adopt(X, found | {"method_": "online", "converged_": False})
+        return self
+
+    def _continue(self, counts: Counts) -> Attributes:
+        n_topics = len(self.topic_word_)
+        seed_words: list[list[int]] = [[] for _ in range(n_topics if self.seed_topics_ else 0)]
+        for topic, words in zip(self.seed_topics_, self.seed_words or (), strict=False):
+            seed_words[topic] = list(words)
+        task = Task(
             counts,
             n_topics,
-            starts,
-            alpha=given_prior("doc_topic_prior", self.doc_topic_prior, (n_topics,)),
-            eta=given_prior("topic_word_prior", self.topic_word_prior, *eta_shapes),
-            method=method,
-            threads=thread_count(self.n_jobs),
+            None,
+            seed_words,
+            generator(self.random_state),
+            thread_count(self.n_jobs),
+        )
+        priors = self._priors(task, "online")
+        priors = replace(
+            priors, alpha=self.doc_topic_prior_, eta=np.asarray(self.topic_word_prior_)
+        )
+        start = np.ones((counts.n_documents, n_topics)), self.components_.T
+        documents, tokens = self._seen[0] + counts.n_documents, float(counts.word_totals.sum())
+        found = self._online(task, priors, iter([start])).take_in(
+            self.n_batch_iter_, self._total_documents(documents), reorder=False
+        )
+        for name in "topic_prob_", "word_prob_":
+            found[name] = np.average([getattr(self, name), found[name]], 0, [self._seen[1], tokens])
+        return found | {
+            "history_": np.append(self.history_, found["_bound"]),
+            "seed_topics_": self.seed_topics_,
+            "_seen": (documents, self._seen[1] + tokens),
+        }
+
+    def _total_documents(self, seen: int) -> float:
+        given = self.total_samples
+        return seen if given is None else real_number("total_samples", given, 1, 10**10)
+
+    def posterior(self, X: Any) -> Posterior:
+        """Each document's variational γ, and each of its words' φ. Unseen words are left out."""
+        counts = self._new_counts(X)
+        fold_in = self._fold_in(variational=True)
+        is_known = self.word_prob_[counts.columns] > 0
+        documents = np.repeat(np.arange(counts.n_documents), counts.row_sizes)[is_known]
+        words = counts.columns[is_known].astype(np.intp)
+        lengths = np.bincount(documents, counts.values[is_known], counts.n_documents)
+        gamma = self._infer(counts, fold_in) * (lengths + fold_in.alpha.sum())[:, np.newaxis]
+        beta, totals = self.topic_word_.T[words], fold_in.topic_totals
+        logs = np.log(beta) if totals is None else digamma(beta * totals) - digamma(totals)
+        return Posterior(gamma, softmax(logs + digamma(gamma)[documents], axis=1), documents, words)
+
+    def _method(self, task: Task) -> str:
+        method = one_of("method", self.method, METHODS)
+        if method == "auto" and is_zero(self.topic_word_prior):
+            return "variational"
+        return method if method != "auto" else "cvb0" if can_store(task) else "cvb0-stateless"
+
+    def _before_fitting(self, task: Task) -> Attributes:
+        seen = task.counts.n_documents, float(task.counts.word_totals.sum())
+        # A later partial_fit steps as if this fit had been one online pass.
+        updates = math.ceil(task.counts.n_documents / self._pace().batch_size)
+        return {
+            "method_": self._method(task),
+            "n_batch_iter_": updates,
+            "_bound": None,
+            "_seen": seen,
+        }
+
+    def _problem(self, task: Task) -> Problem[Attributes]:
+        method = self._method(task)
+        priors = self._priors(task, method)
+        if method not in VARIATIONAL:
+            return Cvb0(task, priors, stored=method == "cvb0")
+        eta = priors.eta if priors.eta.any() else np.array(USUAL_ETA)
+        starts = (
+            warm_starts(task, priors.alpha, eta)
+            if task.init is None
+            else task.starts(normalised=False)
+        )
+        if method == "online":
+            return self._online(task, priors, starts)
+        return Batch(task, priors, starts, self._patience())
+
+    def _online(self, task: Task, priors: Priors, starts: Iterator[Start]) -> Online:
+        return Online(task, priors, starts, self._patience(), self._pace())
+
+    def _priors(self, task: Task, method: str) -> Priors:
+        priors = checked_priors(
+            self.doc_topic_prior, self.topic_word_prior, task.counts, task.n_topics
+        )
+        if method not in VARIATIONAL and not priors.eta.any():
+            raise ValueError('topic_word_prior=0 needs method="variational" or method="online".')
+        return priors
+
+    def _patience(self) -> tuple[float, int]:
+        passes = whole_number("max_doc_update_iter", self.max_doc_update_iter, 1, MAX_PASSES)
+        return real_number("mean_change_tol", self.mean_change_tol, 0), passes
+
+    def _pace(self) -> Pace:
+        return Pace(
+            whole_number("batch_size", self.batch_size, 1, 10**12),
+            real_number("learning_decay", self.learning_decay, 0, 1),
+            real_number("learning_offset", self.learning_offset, 0),
         )
 
-    def _auto_tol(self, steps: int) -> float:
-        return 5e-5
+    def _fold_in(self, *, variational: bool = False) -> FoldIn:
+        alpha = self.doc_topic_prior_
+        if not variational and self.method_ not in VARIATIONAL:
+            return FoldIn(alpha, alpha / alpha.sum())
+        is_smoothed = isinstance(self.topic_word_prior_, np.ndarray) or self.topic_word_prior_ > 0
+        totals = self._topic_totals if is_smoothed else None
+        return FoldIn(alpha, alpha / alpha.sum(), False, self._patience(), totals)
 
-    def _document_prior(self) -> tuple[Floats, Floats]:
-        return self.doc_topic_prior_, self.doc_topic_prior_ / self.doc_topic_prior_.sum()
+    def _draw_shares(self, n_documents: int, rng: np.random.Generator) -> Floats:
+        return rng.dirichlet(self.doc_topic_prior_, n_documents)
 
     def _check_state(self) -> None:
         super()._check_state()
-        if (self.doc_topic_prior_ <= 0).any():
-            raise ValueError("doc_topic_prior_ is not positive")
+        if (self.doc_topic_prior_ <= 0).any() or (self._topic_totals <= 0).any():
+            raise ValueError("its Dirichlet parameters are not positive")

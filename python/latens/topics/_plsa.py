@@ -1,19 +1,19 @@
 """Probabilistic latent semantic analysis."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from latens import _core
-from latens._checks import thread_count
 from latens._types import Floats, Seed
-from latens.topics._base import Attributes, TopicEstimator, export
-from latens.topics._counts import Counts
-from latens.topics._starts import Start
+from latens.topics._base import Attributes
+from latens.topics._iterative import AUTO_TOL, IterativeEstimator
+from latens.topics._probabilistic import FoldIn
+from latens.topics._task import Task
 
 
-class PLSA(TopicEstimator):
+class PLSA(IterativeEstimator):
     """Probabilistic latent semantic analysis (Hofmann 1999), fitted by EM.
 
     One fit gives both forms of the model, which Bayes' rule turns into each other:
@@ -24,6 +24,8 @@ class PLSA(TopicEstimator):
     ----------
     n_components : int
         The number of topics.
+    seed_words : list of lists of columns, optional
+        Ties one topic to each list of words. `seed_topics_` has those topics' numbers.
     max_iter : int
         The most iterations of one start.
     tol : float or "auto"
@@ -63,7 +65,7 @@ class PLSA(TopicEstimator):
            [0.  , 0.  , 0.25, 0.75]])
     """
 
-    _state: ClassVar[Mapping[str, Any]] = {**TopicEstimator._state, "doc_prob_": "D"}
+    _state: ClassVar[Mapping[str, Any]] = {**IterativeEstimator._state, "doc_prob_": "D"}
     _most_starts = 64
 
     doc_prob_: Floats
@@ -72,6 +74,7 @@ class PLSA(TopicEstimator):
         self,
         n_components: int = 10,
         *,
+        seed_words: Sequence[Sequence[int]] | None = None,
         max_iter: int = 1000,
         tol: float | str = "auto",
         n_init: int | str = "auto",
@@ -81,6 +84,7 @@ class PLSA(TopicEstimator):
         progress: bool | None = None,
     ) -> None:
         self.n_components = n_components
+        self.seed_words = seed_words
         self.max_iter = max_iter
         self.tol = tol
         self.n_init = n_init
@@ -90,10 +94,6 @@ class PLSA(TopicEstimator):
         self.progress = progress
 
     @property
-    def components_(self) -> Floats:
-        return self.topic_word_
-
-    @property
     def topic_doc_(self) -> Floats:
         return self.doc_topic_.T * self.doc_prob_ / self.topic_prob_[:, np.newaxis]
 
@@ -101,20 +101,23 @@ class PLSA(TopicEstimator):
     def log_likelihood_(self) -> float:
         return float(self.history_[-1])
 
-    def _problem(self, counts: Counts, starts: Iterator[Start]) -> "_Em":
-        return _Em(counts, int(self.n_components), starts, thread_count(self.n_jobs))
+    def _problem(self, task: Task) -> "_Em":
+        return _Em(task)
 
     def _auto_tol(self, steps: int) -> float:
-        return min(max(steps * 1e-11, 1e-7), 5e-5)
+        return min(max(steps * 1e-11, 1e-7), AUTO_TOL)
 
-    def _document_prior(self) -> tuple[Floats, Floats]:
-        return np.zeros_like(self.topic_prob_), self.topic_prob_
+    def _fold_in(self) -> FoldIn:
+        return FoldIn(np.zeros(len(self.topic_prob_)), self.topic_prob_)
+
+    def _draw_shares(self, n_documents: int, rng: np.random.Generator) -> Floats:
+        return self.doc_topic_[rng.choice(len(self.doc_prob_), n_documents, p=self.doc_prob_)]
 
 
 class _Em:
-    def __init__(self, counts: Counts, n_topics: int, starts: Iterator[Start], threads: int):
-        self._counts, self._n_topics, self._starts = counts, n_topics, starts
-        self._solver = _core.Plsa(counts, n_topics, threads)
+    def __init__(self, task: Task) -> None:
+        self._task, self._starts = task, task.starts()
+        self._solver = _core.Plsa(task.counts, task.n_topics, task.pseudo_counts(), task.threads)
         self.n_shards = self._solver.n_shards
 
     def start(self) -> None:
@@ -127,7 +130,7 @@ class _Em:
         self._solver.maximise()
 
     def parameters(self) -> Attributes:
-        _, attributes = export(self._solver, self._counts, self._n_topics)
-        lengths = self._counts.document_lengths
+        _, attributes = self._task.export(self._solver)
+        lengths = self._task.counts.document_lengths
         attributes["doc_topic_"][lengths == 0] = attributes["topic_prob_"]
         return attributes | {"doc_prob_": lengths / lengths.sum()}

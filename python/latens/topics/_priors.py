@@ -1,5 +1,7 @@
 """The Dirichlet priors of LDA: checking those that are given, and learning the others."""
 
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,10 +18,49 @@ USUAL_ALPHA, USUAL_ETA = 0.1, 0.01
 USUAL_DRAWS = 10.0
 
 
-def given_prior(name: str, prior: Any, *shapes: tuple[int, ...]) -> Floats | None:
-    """`prior` as a number or an array of one of `shapes`, or None if it is to be learned."""
-    if is_auto(prior):
-        return None
+@dataclass(frozen=True)
+class Priors:
+    """α and η as given, or where learning them begins."""
+
+    alpha: Floats
+    eta: Floats
+    learns_alpha: bool = False
+    learns_eta: bool = False
+    is_symmetric: bool = False
+
+    def export(self, order: list[int], alpha: Floats, eta: float) -> dict[str, Any]:
+        """The fitted attributes, given the topics' order and the values reached."""
+        by_word = self.eta[order] if self.eta.ndim == 2 else self.eta
+        return {
+            "doc_topic_prior_": alpha[order],
+            "topic_word_prior_": by_word if by_word.ndim else eta,
+        }
+
+
+def checked_priors(alpha: Any, eta: Any, counts: Counts, n_topics: int) -> Priors:
+    is_symmetric = isinstance(alpha, str) and alpha == "symmetric"
+    learns_alpha, learns_eta = is_symmetric or is_auto(alpha), is_auto(eta)
+    weight = token_weight(counts) if learns_alpha or learns_eta else 1
+    alpha = USUAL_ALPHA * weight if learns_alpha else _given("doc_topic_prior", alpha, (n_topics,))
+    if learns_eta or is_zero(eta):
+        eta = np.array(USUAL_ETA * weight * learns_eta)
+    else:
+        eta = _given("topic_word_prior", eta, (counts.n_words,), (n_topics, counts.n_words))
+    can_learn = weight == 1
+    return Priors(
+        np.full(n_topics, alpha),
+        eta,
+        learns_alpha and can_learn,
+        learns_eta and can_learn,
+        is_symmetric,
+    )
+
+
+def is_zero(prior: Any) -> bool:
+    return isinstance(prior, Real) and not prior
+
+
+def _given(name: str, prior: Any, *shapes: tuple[int, ...]) -> Floats:
     values = np.asarray(prior)
     if values.dtype.kind not in "iuf":
         raise TypeError(f'{name} must be a number, an array or "auto", not {prior!r}.')

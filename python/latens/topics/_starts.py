@@ -17,13 +17,19 @@ MAX_LEANING = 1e6
 CANDIDATES_A_TOPIC = 8
 MAX_CANDIDATES = 256
 TRIALS = 8
+COUNT_LIMITS = 1e-8, 1e13
 
 # A seed and the topics' leanings, or document and word weights with one column a topic.
 Start: TypeAlias = tuple[int, Counts] | tuple[Floats, Floats]
 
 
-def random_starts(counts: Counts, n_topics: int, rng: np.random.Generator) -> Iterator[Start]:
-    """Each topic leans towards one document. Those with more distinct words are likelier."""
+def random_starts(
+    counts: Counts, n_topics: int, seed_words: list[list[int]], rng: np.random.Generator
+) -> Iterator[Start]:
+    """Each topic leans towards one document. Those with more distinct words are likelier.
+
+    The first topics lean towards their seed words instead.
+    """
     chances = counts.row_sizes / len(counts.values)
     n_candidates = min(
         CANDIDATES_A_TOPIC * n_topics, MAX_CANDIDATES, int(np.count_nonzero(chances))
@@ -34,7 +40,10 @@ def random_starts(counts: Counts, n_topics: int, rng: np.random.Generator) -> It
             chosen = candidates[_spread_out(_similarities(counts, candidates), n_topics, rng)]
         else:
             chosen = rng.choice(counts.n_documents, n_topics, p=chances)
-        yield int(rng.integers(2**63)), _leanings(counts, chosen)
+        yield (
+            int(rng.integers(2**63)),
+            _leanings(counts, _seeded(counts, counts.take(chosen), seed_words)),
+        )
 
 
 def _similarities(counts: Counts, documents: NDArray[np.int64]) -> Floats:
@@ -65,29 +74,47 @@ def _spread_out(similarities: Floats, n: int, rng: np.random.Generator) -> list[
     return chosen
 
 
-def _leanings(counts: Counts, documents: NDArray[np.int64]) -> Counts:
+def _seeded(counts: Counts, rows: Counts, seed_words: list[list[int]]) -> Counts:
+    """`rows`, with the first ones replaced by the seed words as often as they occur."""
+    if not seed_words:
+        return rows
+    seeds = sparse.lil_array((len(seed_words), counts.n_words))
+    for topic, words in enumerate(seed_words):
+        seeds[topic, words] = counts.word_totals[words]
+    documents = sparse.csr_array(
+        (rows.values, rows.columns, rows.offsets), (rows.n_documents, rows.n_words)
+    )
+    matrix = sparse.vstack([seeds, documents[len(seed_words) :]], format="csr")
+    return Counts.wrap(matrix, matrix.data)
+
+
+def _leanings(counts: Counts, rows: Counts) -> Counts:
     """How many times likelier each document's words are in it than in the corpus, scaled."""
-    rows = counts.take(documents)
     in_document = rows.values / np.repeat(rows.document_lengths, rows.row_sizes)
     lift = in_document * counts.word_totals.sum() / counts.word_totals[rows.columns]
     return replace(rows, values=np.minimum(DOCUMENT_WEIGHT * lift, MAX_LEANING).astype(np.float32))
 
 
-def given_start(init: Any, counts: Counts, n_topics: int) -> Start:
+def given_start(init: Any, counts: Counts, n_topics: int, normalised: bool) -> Start:
     """`init` is a topic-word matrix, or a pair of a document-topic and a topic-word matrix."""
     is_pair = isinstance(init, tuple | list) and len(init) == 2 and np.ndim(init[0]) == 2
     doc_topic, topic_word = init if is_pair else (np.ones((counts.n_documents, n_topics)), init)
-    topic_word = _distributions(topic_word, "topic-word", (n_topics, counts.n_words))
-    doc_topic = _distributions(doc_topic, "document-topic", (counts.n_documents, n_topics))
-    if len({topic.tobytes() for topic in topic_word.astype(np.float32)}) < n_topics:
+    topic_word = _weights(topic_word, "topic-word", (n_topics, counts.n_words))
+    doc_topic = _weights(doc_topic, "document-topic", (counts.n_documents, n_topics))
+    topics = topic_word / topic_word.sum(axis=1, keepdims=True)
+    if len({topic.tobytes() for topic in topics.astype(np.float32)}) < n_topics:
         raise ValueError(
             "init has identical topics, and EM cannot part them. "
             "Make them differ, or use init=None for a random start."
         )
-    return doc_topic, topic_word.T
+    if normalised:
+        return doc_topic / doc_topic.sum(axis=1, keepdims=True), topics.T
+    if np.allclose(topic_word.sum(axis=1), 1):  # probabilities, where counts are wanted
+        topic_word = topics * (counts.word_totals.sum() / n_topics)
+    return np.clip(doc_topic, *COUNT_LIMITS), np.clip(topic_word.T, *COUNT_LIMITS)
 
 
-def _distributions(weights: Any, kind: str, shape: tuple[int, int]) -> Floats:
+def _weights(weights: Any, kind: str, shape: tuple[int, int]) -> Floats:
     try:
         rows = np.asarray(weights, dtype=np.float64)
     except (TypeError, ValueError):
@@ -97,4 +124,4 @@ def _distributions(weights: Any, kind: str, shape: tuple[int, int]) -> Floats:
     totals: Floats = rows.sum(axis=1, keepdims=True)
     if not ((rows >= 0).all() and np.isfinite(totals).all() and totals.all()):
         raise ValueError(f"init's {kind} matrix must be finite and non-negative, with no zero row.")
-    return rows / totals
+    return rows

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use latens_core::error::{Error, Result};
 use latens_core::parallel::Workers;
+use latens_core::simd::{self, Level};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
@@ -19,6 +20,11 @@ pub fn raise(error: Error) -> PyErr {
         Error::Threads(_) => PyOSError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(message),
     }
+}
+
+/// The SIMD level. It reads the environment, which Python changes only while it holds the GIL.
+pub fn level() -> PyResult<Level> {
+    simd::level().map_err(raise)
 }
 
 /// Runs `job` without the GIL. If a signal handler raises, as Ctrl-C's does, the job stops.

@@ -11,13 +11,22 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::sparse::totals;
+    use crate::sparse::{is_tidy, totals};
 
     #[pymodule_export]
     use crate::text::{Census, Counter, TermRules, fold_word, stop_word_lists};
 
     #[pymodule_export]
-    use crate::topics::{Cvb0, Plsa, complete, fold_in};
+    use crate::topics::inference::{co_occurrences, complete, fold_in};
+
+    #[pymodule_export]
+    use crate::topics::lsa::{SparseMatrix, least_squares, project, subtract};
+
+    #[pymodule_export]
+    use crate::topics::solvers::{Cvb0, Mixture, Plsa, Variational};
+
+    #[pymodule_export]
+    const BLOCK: usize = latens_core::topics::lsa::BLOCK;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -31,6 +40,6 @@ mod _core {
     /// The instruction set in use: "avx512", "avx2", "neon" or "baseline".
     #[pyfunction]
     fn simd_level() -> PyResult<&'static str> {
-        simd::level().map(simd::name).map_err(crate::call::raise)
+        crate::call::level().map(simd::name)
     }
 }

@@ -39,3 +39,9 @@ pub fn totals<'py>(py: Python<'py>, counts: Csr) -> PyResult<[Bound<'py, PyArray
     });
     Ok(totals.map(|totals| totals.into_pyarray(py)))
 }
+
+/// Whether the matrix is well formed, with rising columns and positive values within `limit`.
+#[pyfunction]
+pub fn is_tidy(counts: Csr, limit: f64) -> bool {
+    counts.counts().is_ok_and(|counts| counts.is_tidy(limit))
+}

@@ -97,6 +97,36 @@ impl<'a> Counts<'a> {
         }
     }
 
+    /// Whether every row's columns rise, and the values are positive and at most `limit` in all.
+    pub fn is_tidy(self, limit: f64) -> bool {
+        let rises = |row: Row| {
+            row.columns
+                .windows(2)
+                .fold(true, |rises, pair| rises & (pair[0] < pair[1]))
+        };
+        let values = &self.values[self.span()];
+        let (are_positive, largest) = values.iter().fold((true, 0), |(all, largest), &value| {
+            (all & (value > 0.0), value.to_bits().max(largest))
+        });
+        let is_surely_small = f64::from(f32::from_bits(largest)) * values.len() as f64 <= limit;
+        are_positive
+            && self.rows().all(rises)
+            && (is_surely_small || self.rows().map(Row::total).sum::<f64>() <= limit)
+    }
+
+    pub fn to_owned(self) -> OwnedCounts {
+        OwnedCounts {
+            offsets: self
+                .offsets
+                .iter()
+                .map(|offset| offset - self.offsets[0])
+                .collect(),
+            columns: self.columns[self.span()].to_vec(),
+            values: self.values[self.span()].to_vec(),
+            n_columns: self.n_columns,
+        }
+    }
+
     pub fn column_totals(self) -> Vec<f64> {
         let mut totals = vec![0.0; self.n_columns];
         for (&column, &value) in self.columns[self.span()]

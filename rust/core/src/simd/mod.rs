@@ -6,11 +6,12 @@
 mod cast;
 mod math;
 
-use fearless_simd::{Level, f32x4, prelude::*};
+pub use fearless_simd::Level;
+use fearless_simd::{f32x4, prelude::*};
 
 use crate::error::{Error, Result};
 pub(crate) use cast::{as_vectors, as_vectors_mut};
-pub(crate) use math::{LogSum, digamma};
+pub(crate) use math::{LogSum, digamma, exponentiate, gamma_remainder, ln};
 
 /// The names of the levels, narrowest first. NEON is the baseline of 64-bit Arm.
 pub const LEVELS: [&str; 4] = ["baseline", "neon", "avx2", "avx512"];
@@ -109,4 +110,12 @@ pub(crate) fn weighted_sum<S: Simd>([a, b, c, d]: [S::f32s; 4], weights: f32x4<S
         weights[3],
         c.mul_add(weights[2], b.mul_add(weights[1], a * weights[0])),
     )
+}
+
+/// The numbers in a row of vectors.
+#[inline(always)]
+pub(crate) fn lanes_of<S: Simd>(row: &[S::f32s]) -> impl Iterator<Item = f64> {
+    row.iter()
+        .flat_map(|vector| vector.as_slice())
+        .map(|&lane| f64::from(lane))
 }

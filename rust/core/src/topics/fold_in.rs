@@ -1,22 +1,31 @@
 //! The topics of new documents, with the topics' words held fixed.
 //!
-//! EM on one document: `θ[z] ∝ α[z] + θ[z] * sum_w n[w] β[z][w] / p(w)`. A document's result
-//! depends on that document alone.
+//! A document's result depends on that document alone.
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use super::mixing::{add_factors, push_quads};
-use super::table::{FLOOR, Layout, TASK_STEPS};
+use super::document::{Document, Patience};
+use super::table::{FLOOR, Layout, TASK_STEPS, TYPICAL_PASSES};
 use crate::error::{Result, require};
 use crate::parallel::Workers;
-use crate::simd::unrolled;
+use crate::simd::{digamma, exponentiate, lanes_of, ln};
 use crate::sparse::{Counts, Row};
 
-/// EM stops once no topic's share moves by this much.
-const TOLERANCE: f32 = 1e-4;
-const MAX_PASSES: usize = 200;
-const TYPICAL_PASSES: usize = 16;
+const EM_PATIENCE: Patience = Patience {
+    tolerance: 1e-4,
+    max_passes: 200,
+};
+
+#[derive(Clone, Copy)]
+pub enum Inference<'a> {
+    /// `θ[z] ∝ α[z] + θ[z] * sum_w n[w] β[z][w] / p(w)`
+    Em,
+    /// The mean of q(θ). With the topics' totals, β is uncertain too, with λ = β times those.
+    Variational(Option<&'a [f64]>, Patience),
+    /// The posterior of the one topic that a document of a mixture has.
+    OneTopic,
+}
 
 /// A fitted model, as far as new documents need it.
 pub struct Topics<'a> {
@@ -27,6 +36,7 @@ pub struct Topics<'a> {
     alpha: &'a [f64],
     /// The topics of a document without known words.
     mean: &'a [f64],
+    inference: Inference<'a>,
 }
 
 impl<'a> Topics<'a> {
@@ -36,6 +46,7 @@ impl<'a> Topics<'a> {
         unigram: &'a [f64],
         alpha: &'a [f64],
         mean: &'a [f64],
+        inference: Inference<'a>,
     ) -> Result<Self> {
         let fits = word_topic.dim() == (unigram.len(), alpha.len()) && mean.len() == alpha.len();
         require(fits, "The model's arrays differ in shape.")?;
@@ -45,6 +56,7 @@ impl<'a> Topics<'a> {
             unigram,
             alpha,
             mean,
+            inference,
         })
     }
 
@@ -95,82 +107,127 @@ impl<'a> Topics<'a> {
         if entries.is_empty() {
             return shares.copy_from_slice(self.mean);
         }
-        dispatch!(self.layout.level, simd => self.iterate(simd, &entries, shares));
+        dispatch!(self.layout.level, simd => {
+            let weights = match self.inference {
+                Inference::Em => self.by_em(simd, &entries),
+                Inference::Variational(totals, patience) => self.by_variational(simd, &entries, totals, patience),
+                Inference::OneTopic => self.by_bayes(simd, &entries),
+            };
+            widen(simd, &weights, shares);
+        });
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
     }
 
     #[inline(always)]
-    fn iterate<S: Simd>(&self, simd: S, entries: &[(u32, f32)], shares: &mut [f64]) {
-        let vectors = self.layout.vectors::<S>();
-        let zero = S::f32s::splat(simd, 0.0);
-        // The document's own words are copied together, since every pass reads them.
-        let mut words = vec![zero; entries.len() * vectors];
-        for (row, &(word, _)) in words.chunks_exact_mut(vectors).zip(entries) {
-            let probabilities = self.word_topic.row(word as usize);
-            narrow::<S>(
-                probabilities
-                    .as_standard_layout()
-                    .as_slice()
-                    .expect("made standard"),
-                1.0,
-                FLOOR,
-                row,
-            );
-        }
-        // Scaled so that the prior and the counts add up to one.
-        let total = entries
-            .iter()
-            .map(|&(_, count)| f64::from(count))
-            .sum::<f64>()
-            + self.alpha.iter().sum::<f64>();
+    fn by_em<S: Simd>(&self, simd: S, entries: &[(u32, f32)]) -> Vec<S::f32s> {
+        let length: f64 = entries.iter().map(|&(_, count)| f64::from(count)).sum();
+        let scale = (length + self.alpha.iter().sum::<f64>()).recip();
         let values: Vec<_> = entries
             .iter()
-            .map(|&(_, count)| (f64::from(count) / total) as f32)
+            .map(|&(_, count)| (f64::from(count) * scale) as f32)
             .collect();
-        let columns: Vec<_> = (0..entries.len() as u32).collect();
-        let mut quads = Vec::new();
-        push_quads(
-            &mut quads,
-            0,
-            Row {
-                columns: &columns,
-                values: &values,
-            },
-        );
-        let mut rows = vec![zero; 3 * vectors];
-        let (alpha, rest) = rows.split_at_mut(vectors);
-        let (theta, factors) = rest.split_at_mut(vectors);
-        narrow::<S>(self.alpha, total.recip(), 0.0, alpha);
-        narrow::<S>(self.mean, 1.0, 0.1 / self.layout.n_topics as f32, theta);
-
-        unrolled!(vectors => for _ in 0..MAX_PASSES {
-            add_factors(simd, vectors, &quads, [theta, &words], factors, None);
-            let mut change = zero;
-            for v in 0..vectors {
-                let next = std::mem::replace(&mut factors[v], zero).mul_add(theta[v], alpha[v]).max(FLOOR);
-                change = change.max((next - theta[v]).abs());
-                theta[v] = next;
-            }
-            if change.reduce_max() < TOLERANCE {
-                break;
-            }
-        });
-        for (share, &theta) in shares
-            .iter_mut()
-            .zip(theta.iter().flat_map(|vector| vector.as_slice()))
-        {
-            *share = f64::from(theta);
+        let mut document = Document::new(simd, self.layout);
+        for (row, &(word, _)) in document.load(&values).zip(entries) {
+            self.read_word::<S>(word, row);
         }
+        narrow::<S>(
+            self.mean,
+            1.0,
+            0.1 / self.layout.n_topics as f32,
+            &mut document.weights,
+        );
+        document.settle_shares(&self.row(simd, self.alpha, scale, 0.0), EM_PATIENCE);
+        document.weights
+    }
+
+    #[inline(always)]
+    fn by_variational<S: Simd>(
+        &self,
+        simd: S,
+        entries: &[(u32, f32)],
+        totals: Option<&[f64]>,
+        patience: Patience,
+    ) -> Vec<S::f32s> {
+        let values: Vec<_> = entries.iter().map(|&(_, count)| count).collect();
+        let mut topics = Vec::new();
+        for total in totals.map_or_else(Vec::new, |totals| self.row(simd, totals, 1.0, 1.0)) {
+            topics.push((total, digamma::<S>(total)));
+        }
+        let mut document = Document::new(simd, self.layout);
+        for (row, &(word, _)) in document.load(&values).zip(entries) {
+            self.read_word::<S>(word, row);
+            if totals.is_some() {
+                for (cell, &(total, total_log)) in row.iter_mut().zip(&topics) {
+                    *cell = digamma::<S>(*cell * total) - total_log;
+                }
+                exponentiate::<S>(row);
+            }
+        }
+        let alpha = self.row(simd, self.alpha, 1.0, 0.0);
+        let mut gamma = alpha.clone();
+        document.spread_evenly(&mut gamma, &alpha);
+        document.settle_gamma(&mut gamma, &alpha, patience);
+        gamma
+    }
+
+    #[inline(always)]
+    fn by_bayes<S: Simd>(&self, simd: S, entries: &[(u32, f32)]) -> Vec<S::f32s> {
+        let logs: Vec<_> = self.mean.iter().map(|weight| weight.ln()).collect();
+        let mut scores = self.row(simd, &logs, 1.0, f32::MIN);
+        let mut probabilities = vec![S::f32s::splat(simd, 1.0); scores.len()];
+        for &(word, count) in entries {
+            self.read_word::<S>(word, &mut probabilities);
+            for (score, &probability) in scores.iter_mut().zip(&probabilities) {
+                *score = ln::<S>(probability).mul_add(count, *score);
+            }
+        }
+        exponentiate::<S>(&mut scores);
+        scores
+    }
+
+    #[inline(always)]
+    fn read_word<S: Simd>(&self, word: u32, row: &mut [S::f32s]) {
+        let probabilities = self.word_topic.row(word as usize);
+        narrow::<S>(
+            probabilities
+                .as_standard_layout()
+                .as_slice()
+                .expect("made standard"),
+            1.0,
+            FLOOR,
+            row,
+        );
+    }
+
+    /// One value a topic, times `scale`, then `padding`.
+    #[inline(always)]
+    fn row<S: Simd>(&self, simd: S, values: &[f64], scale: f64, padding: f32) -> Vec<S::f32s> {
+        let mut row = vec![S::f32s::splat(simd, padding); self.layout.vectors::<S>()];
+        narrow::<S>(values, scale, f32::MIN, &mut row);
+        row
     }
 }
 
 /// Writes `values` times `scale`, raised to `floor`, over the first lanes of `row`.
 #[inline(always)]
 fn narrow<S: Simd>(values: &[f64], scale: f64, floor: f32, row: &mut [S::f32s]) {
-    for (vector, values) in row.iter_mut().zip(values.chunks(S::f32s::LEN)) {
+    let whole = values.chunks_exact(S::f32s::LEN);
+    let (rest, mut row) = (whole.remainder(), row.iter_mut());
+    let write = |values: &[f64], vector: &mut S::f32s| {
         for (lane, value) in vector.as_mut_slice().iter_mut().zip(values) {
             *lane = ((value * scale) as f32).max(floor);
         }
-    }
+    };
+    whole
+        .zip(&mut row)
+        .for_each(|(values, vector)| write(values, vector));
+    row.take(1).for_each(|vector| write(rest, vector));
+}
+
+#[inline(always)]
+fn widen<S: Simd>(_: S, row: &[S::f32s], out: &mut [f64]) {
+    out.iter_mut()
+        .zip(lanes_of::<S>(row))
+        .for_each(|(out, lane)| *out = lane);
 }

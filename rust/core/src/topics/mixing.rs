@@ -15,9 +15,9 @@ const BATCH: usize = 8;
 
 /// Four entries of one row. In a flat list of these, no branch depends on a row's length.
 pub struct Quad {
-    row: u32,
+    pub row: u32,
     columns: [u32; 4],
-    counts: [f32; 4],
+    pub counts: [f32; 4],
 }
 
 /// Appends a row's entries. The last quad is filled up with counts of zero.
@@ -70,11 +70,42 @@ pub fn add_factors<S: Simd>(
             *ratios = counts / probabilities;
         }
         for (quad, &ratios) in batch.iter().zip(&ratios) {
-            let factors = &mut factors[quad.row as usize * vectors..][..vectors];
-            let [a, b, c, d] = four_rows(others, quad.columns, vectors);
-            for v in 0..vectors {
-                factors[v] += weighted_sum::<S>([a[v], b[v], c[v], d[v]], ratios);
-            }
+            add_quad(vectors, quad, ratios, others, factors);
         }
+    }
+}
+
+/// Adds the sparse matrix times `others` to `sums`.
+#[inline(always)]
+pub fn add_products<S: Simd>(
+    simd: S,
+    vectors: usize,
+    quads: &[Quad],
+    others: &[S::f32s],
+    sums: &mut [S::f32s],
+) {
+    for quad in quads {
+        add_quad(
+            vectors,
+            quad,
+            f32x4::load_array(simd, quad.counts),
+            others,
+            sums,
+        );
+    }
+}
+
+#[inline(always)]
+fn add_quad<S: Simd>(
+    vectors: usize,
+    quad: &Quad,
+    weights: f32x4<S>,
+    others: &[S::f32s],
+    sums: &mut [S::f32s],
+) {
+    let sums = &mut sums[quad.row as usize * vectors..][..vectors];
+    let [a, b, c, d] = four_rows(others, quad.columns, vectors);
+    for v in 0..vectors {
+        sums[v] += weighted_sum::<S>([a[v], b[v], c[v], d[v]], weights);
     }
 }

@@ -2,17 +2,26 @@
 //!
 //! Parameters are [`table::Table`]s with one row a document or word and one column a topic.
 
+mod coherence;
 mod cvb0;
 mod dirichlet;
+mod document;
 mod fold_in;
 mod held_out;
+pub mod lsa;
 mod mixing;
+mod mixture;
 mod passes;
 mod plsa;
 mod start;
 mod table;
+mod variational;
 
+pub use coherence::co_occurrences;
 pub use cvb0::Cvb0;
-pub use fold_in::Topics;
+pub use document::Patience;
+pub use fold_in::{Inference, Topics};
+pub use mixture::Mixture;
 pub use plsa::Plsa;
 pub use start::Start;
+pub use variational::{Gamma, Variational};

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::mixing::{Quad, add_factors, push_quads};
+use super::mixing::{Quad, add_factors, add_products, push_quads};
 use super::table::{Layout, TASK_STEPS};
 use crate::error::Result;
 use crate::parallel::{Workers, pieces};
@@ -16,6 +16,8 @@ use crate::sparse::{Counts, balanced_ranges};
 const ENTRIES_PER_SHARD: usize = 1 << 19;
 /// Enough that a shard's work on its entries outweighs that on the vocabulary.
 const ENTRIES_PER_WORD: usize = 8;
+/// So that a pass just large enough for threads can be shared evenly.
+const FEWEST_TASKS: usize = 8;
 
 pub struct Shard {
     pub documents: Range<usize>,
@@ -23,10 +25,13 @@ pub struct Shard {
     pub by_word: Pass,
 }
 
-pub fn shards(workers: Workers, counts: Counts, layout: Layout) -> Result<Vec<Shard>> {
+pub fn shard_ranges(counts: Counts) -> Vec<Range<usize>> {
     let size = ENTRIES_PER_SHARD.max(ENTRIES_PER_WORD * counts.n_columns());
-    let ranges = balanced_ranges(counts.offsets(), counts.n_entries().div_ceil(size));
-    workers.map(ranges, |documents| {
+    balanced_ranges(counts.offsets(), counts.n_entries().div_ceil(size))
+}
+
+pub fn shards(workers: Workers, counts: Counts, layout: Layout) -> Result<Vec<Shard>> {
+    workers.map(shard_ranges(counts), |documents| {
         let counts = counts.slice(documents.clone());
         let by_word = Pass::new(counts.transposed().view(), layout);
         Shard {
@@ -46,7 +51,7 @@ pub struct Pass {
 }
 
 impl Pass {
-    fn new(counts: Counts, layout: Layout) -> Self {
+    pub fn new(counts: Counts, layout: Layout) -> Self {
         let steps = counts.n_entries() * layout.width;
         let task = |rows: Range<usize>| {
             let counts = counts.slice(rows.clone());
@@ -57,7 +62,7 @@ impl Pass {
                 .for_each(|(index, row)| push_quads(&mut quads, index, row));
             (rows, quads)
         };
-        let tasks = balanced_ranges(counts.offsets(), steps / TASK_STEPS)
+        let tasks = balanced_ranges(counts.offsets(), (steps / TASK_STEPS).max(FEWEST_TASKS))
             .into_iter()
             .map(task)
             .collect();
@@ -77,19 +82,76 @@ impl Pass {
         scored: bool,
     ) -> Result<f64> {
         let layout @ Layout { level, width, .. } = self.layout;
-        let factors = pieces(
-            factors,
-            self.tasks.iter().map(|(rows, _)| rows.len() * width),
-        );
-        let likelihoods = workers.for_steps(self.steps).map(
-            self.tasks.iter().zip(factors),
-            |((rows, quads), factors)| {
-                let parameters = [&own[rows.start * width..], others];
-                dispatch!(level, simd => run(simd, layout, quads, parameters, factors, scored))
-            },
-        )?;
-        Ok(likelihoods.iter().sum())
+        self.sum_tasks(workers, factors, |first, quads, factors| {
+            let parameters = [&own[first * width..], others];
+            dispatch!(level, simd => run(simd, layout, quads, parameters, factors, scored))
+        })
     }
+
+    /// Adds the counts times `others` to `sums`.
+    pub fn add_products(&self, workers: Workers, others: &[f32], sums: &mut [f32]) -> Result<()> {
+        let layout = self.layout;
+        let add = |_, quads: &[Quad], sums: &mut [f32]| {
+            dispatch!(layout.level, simd => multiply(simd, layout, quads, others, sums));
+            0.0
+        };
+        self.sum_tasks(workers, sums, add).map(drop)
+    }
+
+    /// Calls `update` on each row of `table` that has counts, and sums its results times those.
+    pub fn weighted_sum(
+        &self,
+        workers: Workers,
+        table: &mut [f32],
+        update: impl Fn(usize, &mut [f32]) -> f32 + Sync,
+    ) -> Result<f64> {
+        let width = self.layout.width;
+        self.sum_tasks(workers, table, |first, quads, cells| {
+            let weigh = |quads: &[Quad]| {
+                let row = quads[0].row as usize;
+                let total: f64 = quads
+                    .iter()
+                    .flat_map(|quad| quad.counts)
+                    .map(f64::from)
+                    .sum();
+                total * f64::from(update(first + row, &mut cells[row * width..][..width]))
+            };
+            quads.chunk_by(|a, b| a.row == b.row).map(weigh).sum()
+        })
+    }
+
+    /// Gives `work` each task's first row, its entries and its rows of `table`.
+    fn sum_tasks(
+        &self,
+        workers: Workers,
+        table: &mut [f32],
+        work: impl Fn(usize, &[Quad], &mut [f32]) -> f64 + Sync,
+    ) -> Result<f64> {
+        let cells = pieces(
+            table,
+            self.tasks
+                .iter()
+                .map(|(rows, _)| rows.len() * self.layout.width),
+        );
+        let tasks = self.tasks.iter().zip(cells);
+        let sums = workers
+            .for_steps(self.steps)
+            .map(tasks, |((rows, quads), cells)| {
+                work(rows.start, quads, cells)
+            })?;
+        Ok(sums.iter().sum())
+    }
+}
+
+#[inline(always)]
+fn multiply<S: Simd>(simd: S, layout: Layout, quads: &[Quad], others: &[f32], sums: &mut [f32]) {
+    add_products(
+        simd,
+        layout.vectors::<S>(),
+        quads,
+        as_vectors(simd, others),
+        as_vectors_mut(simd, sums),
+    );
 }
 
 #[inline(always)]

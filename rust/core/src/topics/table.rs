@@ -14,7 +14,9 @@ use crate::simd;
 pub const FLOOR: f32 = 1e-15;
 /// Multiply-adds in one task: about a tenth of a millisecond.
 pub const TASK_STEPS: usize = 1 << 19;
-const ROWS_PER_TASK: usize = 256;
+/// Over one document, for guessing the size of a job.
+pub const TYPICAL_PASSES: usize = 16;
+pub const ROWS_PER_TASK: usize = 256;
 
 /// The shape of a row, and the instruction set that it is padded for.
 #[derive(Clone, Copy)]
@@ -69,6 +71,27 @@ impl Table {
         Ok(table)
     }
 
+    pub fn optional(
+        workers: Workers,
+        values: Option<ArrayView2<f64>>,
+        n_rows: usize,
+        layout: Layout,
+    ) -> Result<Option<Self>> {
+        let Some(values) = values else {
+            return Ok(None);
+        };
+        let mut table = Self::zeros(n_rows, layout)?;
+        table.assign(workers, values).map(|()| Some(table))
+    }
+
+    /// Adds `scale` times one of the rows to `sums`.
+    #[inline(always)]
+    pub fn add_row(&self, row: usize, scale: f32, sums: &mut [f32]) {
+        sums.iter_mut()
+            .zip(self.rows(row..row + 1))
+            .for_each(|(sum, cell)| *sum += scale * cell);
+    }
+
     pub fn n_rows(&self) -> usize {
         self.cells.len() / self.layout.width
     }
@@ -95,38 +118,43 @@ impl Table {
         workers: Workers,
         update: impl Fn(usize, &mut [f32]) + Sync,
     ) -> Result<()> {
-        let Layout { level, width, .. } = self.layout;
-        let workers = self.for_cells(workers);
-        workers.map(
-            self.cells.chunks_mut(ROWS_PER_TASK * width).enumerate(),
-            |(task, cells)| {
-                dispatch!(level, _ => {
-                    for (index, row) in cells.chunks_exact_mut(width).enumerate() {
-                        update(task * ROWS_PER_TASK + index, row);
-                    }
-                })
-            },
-        )?;
-        Ok(())
+        let update = |index: usize, row: &mut [f32]| {
+            update(index, row);
+            0.0
+        };
+        map_rows(workers, self.layout, &mut self.cells, update).map(drop)
     }
 
-    /// Multiplies by `factors`, cell by cell, and clears them.
-    pub fn absorb(&mut self, workers: Workers, factors: &mut Self) -> Result<()> {
-        let (workers, Layout { level, width, .. }) = (self.for_cells(workers), self.layout);
-        let size = ROWS_PER_TASK * width;
-        workers.map(
-            self.cells
-                .chunks_mut(size)
-                .zip(factors.cells.chunks_mut(size)),
-            |(cells, factors)| {
-                dispatch!(level, _ => {
-                    for (cell, factor) in cells.iter_mut().zip(factors) {
-                        *cell *= std::mem::take(factor);
-                    }
-                })
+    /// Calls `update` on every row and the same row of `other`. Returns the new column totals.
+    pub fn update_with(
+        &mut self,
+        workers: Workers,
+        other: &mut Self,
+        update: impl Fn(usize, &mut [f32], &mut [f32]) + Sync,
+    ) -> Result<Vec<f64>> {
+        let (
+            workers,
+            layout @ Layout {
+                level,
+                width,
+                n_topics,
             },
-        )?;
-        Ok(())
+        ) = (self.for_cells(workers), self.layout);
+        let size = ROWS_PER_TASK * width;
+        let tasks = self
+            .cells
+            .chunks_mut(size)
+            .zip(other.cells.chunks_mut(size));
+        let parts = workers.map(tasks.enumerate(), |(task, (cells, others))| {
+            dispatch!(level, _ => {
+                let rows = cells.chunks_exact_mut(width).zip(others.chunks_exact_mut(width));
+                for (index, (row, other)) in rows.enumerate() {
+                    update(task * ROWS_PER_TASK + index, row, other);
+                }
+            });
+            column_totals(layout, cells)
+        })?;
+        Ok(add_up(n_topics, &parts))
     }
 
     /// Copies in `source`, raised to the floor.
@@ -227,6 +255,29 @@ impl Table {
         })?;
         Ok(())
     }
+}
+
+/// Calls `update` with the number and the padded cells of every row, and sums its results.
+pub fn map_rows(
+    workers: Workers,
+    layout: Layout,
+    cells: &mut [f32],
+    update: impl Fn(usize, &mut [f32]) -> f64 + Sync,
+) -> Result<f64> {
+    let workers = workers.for_steps(4 * cells.len());
+    let sums = workers.map(
+        cells.chunks_mut(ROWS_PER_TASK * layout.width).enumerate(),
+        |(task, cells)| {
+            let mut sum = 0.0;
+            dispatch!(layout.level, _ => {
+                for (index, row) in cells.chunks_exact_mut(layout.width).enumerate() {
+                    sum += update(task * ROWS_PER_TASK + index, row);
+                }
+            });
+            sum
+        },
+    )?;
+    Ok(sums.iter().sum())
 }
 
 /// The column totals of some rows. Counts that rounding has made negative are taken as zero.

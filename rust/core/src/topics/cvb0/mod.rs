@@ -53,10 +53,6 @@ impl Cvb0 {
     ) -> Result<Self> {
         let layout = Layout::new(level, n_topics)?;
         let zeros = || TopicCounts::zeros(counts.n_rows(), counts.n_columns(), layout);
-        let to_table = |values| {
-            let mut table = Table::zeros(counts.n_columns(), layout)?;
-            table.assign(workers, values).map(|()| table)
-        };
         let tiles = Tiles::new(workers, counts, n_topics)?;
         Ok(Self {
             layout,
@@ -73,7 +69,7 @@ impl Cvb0 {
             alpha: vec![1.0; n_topics],
             eta: 1.0,
             topic_sizes: vec![0.0; n_topics],
-            pseudo_counts: pseudo_counts.map(to_table).transpose()?,
+            pseudo_counts: Table::optional(workers, pseudo_counts, counts.n_columns(), layout)?,
         })
     }
 

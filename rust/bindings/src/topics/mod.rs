@@ -1,0 +1,5 @@
+//! Topic models.
+
+pub mod inference;
+pub mod lsa;
+pub mod solvers;

@@ -1,0 +1,7 @@
+//! The large steps of latent semantic analysis. The small dense algebra between them is LAPACK's.
+
+mod blocks;
+mod least_squares;
+
+pub use blocks::{BLOCK, Lanes, SparseMatrix, project, subtract};
+pub use least_squares::least_squares;

@@ -1,0 +1,189 @@
+//! EM for the mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000), in log space.
+
+use fearless_simd::{Level, dispatch, prelude::*};
+use ndarray::{ArrayView2, ArrayViewMut2};
+
+use super::passes::{Shard, shards};
+use super::start::Start;
+use super::table::{FLOOR, Layout, Table, map_rows};
+use crate::error::{Result, require};
+use crate::parallel::Workers;
+use crate::simd::{as_vectors, as_vectors_mut, exponentiate, lanes_of, ln};
+use crate::sparse::Counts;
+
+pub struct Mixture {
+    layout: Layout,
+    shards: Vec<Shard>,
+    eta: f32,
+    pseudo_counts: Option<Table>,
+    /// P(z), and its logarithm as a row
+    topic_weights: Vec<f64>,
+    topic_logs: Table,
+    /// P(w|z) before scaling, and its logarithm after
+    word_topic: Table,
+    word_logs: Table,
+    /// P(z|d)
+    doc_topic: Table,
+    word_counts: Table,
+}
+
+impl Mixture {
+    pub fn new(
+        workers: Workers,
+        level: Level,
+        counts: Counts,
+        n_topics: usize,
+        eta: f64,
+        pseudo_counts: Option<ArrayView2<f64>>,
+    ) -> Result<Self> {
+        let (layout, n_words) = (Layout::new(level, n_topics)?, counts.n_columns());
+        Ok(Self {
+            layout,
+            eta: eta as f32,
+            pseudo_counts: Table::optional(workers, pseudo_counts, n_words, layout)?,
+            topic_weights: Vec::new(),
+            topic_logs: Table::zeros(1, layout)?,
+            word_topic: Table::zeros(n_words, layout)?,
+            word_logs: Table::zeros(n_words, layout)?,
+            doc_topic: Table::zeros(counts.n_rows(), layout)?,
+            word_counts: Table::zeros(n_words, layout)?,
+            shards: shards(workers, counts, layout)?,
+        })
+    }
+
+    pub fn n_shards(&self) -> usize {
+        self.shards.len()
+    }
+
+    pub fn topic_weights(&self) -> &[f64] {
+        &self.topic_weights
+    }
+
+    /// Returns the log prior of the parameters, up to a constant.
+    pub fn start(&mut self, workers: Workers, start: &Start) -> Result<f64> {
+        start.fill(workers, &mut self.doc_topic, &mut self.word_topic)?;
+        self.word_counts.cells.clear(workers)?;
+        let totals = self.word_topic.column_totals(workers)?;
+        self.take_logs(workers, &totals)
+    }
+
+    /// Adds a shard's expected counts to those held, and returns its log-likelihood.
+    pub fn expect(&mut self, workers: Workers, shard: usize) -> Result<f64> {
+        require(shard < self.shards.len(), "There is no such shard.")?;
+        let Shard {
+            documents,
+            by_document,
+            by_word,
+        } = &self.shards[shard];
+        let layout @ Layout { level, width, .. } = self.layout;
+        let scores = &mut self.doc_topic.cells[documents.start * width..documents.end * width];
+        scores
+            .chunks_exact_mut(width)
+            .for_each(|row| row.copy_from_slice(&self.topic_logs.cells));
+        by_document.add_products(workers, &self.word_logs.cells, scores)?;
+        let likelihood = map_rows(
+            workers,
+            layout,
+            scores,
+            |_, row| dispatch!(level, simd => softmax(simd, row)),
+        )?;
+        by_word.add_products(workers, scores, &mut self.word_counts.cells)?;
+        Ok(likelihood)
+    }
+
+    /// Returns the log prior of the new parameters, up to a constant.
+    pub fn maximise(&mut self, workers: Workers) -> Result<f64> {
+        let (eta, pseudo_counts) = (self.eta, &self.pseudo_counts);
+        let totals =
+            self.word_topic
+                .update_with(workers, &mut self.word_counts, |word, row, counts| {
+                    for (cell, count) in row.iter_mut().zip(counts) {
+                        *cell = (std::mem::take(count) + eta).max(FLOOR);
+                    }
+                    if let Some(table) = pseudo_counts {
+                        table.add_row(word, 1.0, row);
+                    }
+                })?;
+        self.take_logs(workers, &totals)
+    }
+
+    fn take_logs(&mut self, workers: Workers, totals: &[f64]) -> Result<f64> {
+        let layout @ Layout {
+            level, n_topics, ..
+        } = self.layout;
+        let sizes = self.doc_topic.column_totals(workers)?;
+        let total: f64 = sizes.iter().sum();
+        self.topic_weights = sizes.iter().map(|size| size / total).collect();
+        let logs: Vec<_> = self
+            .topic_weights
+            .iter()
+            .map(|weight| weight.ln())
+            .collect();
+        self.topic_logs = Table::from_rows(&[&logs], layout)?;
+        self.topic_logs.cells[n_topics..].fill(f32::MIN);
+
+        let scales: Vec<_> = totals.iter().map(|total| total.recip()).collect();
+        let scales = Table::from_rows(&[&scales], layout)?;
+        let Self {
+            word_topic,
+            pseudo_counts,
+            eta,
+            ..
+        } = self;
+        map_rows(workers, layout, &mut self.word_logs.cells, |word, logs| {
+            dispatch!(level, simd => scaled_logs(simd, word_topic.rows(word..word + 1), &scales.cells, logs));
+            let pseudo_counts = pseudo_counts
+                .iter()
+                .flat_map(|table| table.rows(word..word + 1));
+            let logs = || logs[..n_topics].iter().map(|&log| f64::from(log));
+            f64::from(*eta) * logs().sum::<f64>()
+                + logs()
+                    .zip(pseudo_counts)
+                    .map(|(log, &count)| log * f64::from(count))
+                    .sum::<f64>()
+        })
+    }
+
+    /// Writes P(z|d), with the topics in the given order.
+    pub fn export_documents(
+        &self,
+        workers: Workers,
+        order: &[usize],
+        out: ArrayViewMut2<f64>,
+    ) -> Result<()> {
+        self.doc_topic
+            .export_rows(workers, order, &vec![0.0; self.layout.n_topics], out)
+    }
+
+    /// Writes P(w|z), one row a word, with the topics in the given order.
+    pub fn export_words(
+        &self,
+        workers: Workers,
+        order: &[usize],
+        out: ArrayViewMut2<f64>,
+    ) -> Result<()> {
+        self.word_topic.export_columns(workers, order, 0.0, out)
+    }
+}
+
+#[inline(always)]
+fn scaled_logs<S: Simd>(simd: S, values: &[f32], scales: &[f32], out: &mut [f32]) {
+    let inputs = as_vectors(simd, values)
+        .iter()
+        .zip(as_vectors(simd, scales));
+    for (out, (&value, &scale)) in as_vectors_mut(simd, out).iter_mut().zip(inputs) {
+        *out = ln::<S>((value * scale).max(FLOOR));
+    }
+}
+
+/// Turns log weights into probabilities, and returns the logarithm of their sum.
+#[inline(always)]
+fn softmax<S: Simd>(simd: S, row: &mut [f32]) -> f64 {
+    let row = as_vectors_mut(simd, row);
+    let largest = exponentiate::<S>(row);
+    let total: f64 = lanes_of::<S>(row).sum();
+    for vector in row {
+        *vector *= total.recip() as f32;
+    }
+    f64::from(largest) + total.ln()
+}
