@@ -30,12 +30,13 @@ def real_number(name: str, value: Any, low: float, high: float = math.inf) -> fl
 
 
 def _check_range(name: str, value: Any, kind: type, noun: str, low: float, high: float) -> None:
-    span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
-    message = f"{name} must be {noun} {span}, not {value!r}."
-    if isinstance(value, bool) or not isinstance(value, kind):
-        raise TypeError(message)
-    if not low <= value <= high:  # type: ignore[operator]
-        raise ValueError(message)
+    # The abstract types are slow to test for, and int is one of both.
+    is_kind = type(value) is int or (isinstance(value, kind) and not isinstance(value, bool))
+    if not is_kind or not low <= value <= high:
+        span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+        raise (ValueError if is_kind else TypeError)(
+            f"{name} must be {noun} {span}, not {value!r}."
+        )
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

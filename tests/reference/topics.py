@@ -69,12 +69,14 @@ def prior_draws(counts, prior):
 
 
 def fold_in(document, topic_word, alpha, start):
-    shares = np.maximum(start, 0.1 / len(start))
-    for _ in range(200):
-        expected = normalised(shares[:, None] * np.maximum(topic_word, 1e-15), axis=0) @ document
+    """EM, with each step begun a little beyond where the last one ended."""
+    ahead = shares = np.maximum(start, 0.1 / len(start))
+    for step in range(200):
+        expected = normalised(ahead[:, None] * np.maximum(topic_word, 1e-15), axis=0) @ document
         shares, previous = normalised(expected + alpha, axis=0), shares
-        if np.abs(shares - previous).max() < 1e-4:
+        if np.abs(shares - ahead).max() < 2e-4:
             break
+        ahead = np.maximum(shares + 0.6 * (step > 0) * (shares - previous), shares / 2)
     return shares
 
 

@@ -34,7 +34,8 @@ def as_documents(texts: Any) -> list[Any]:
     if not isinstance(texts, Iterable):
         raise TypeError(f"texts must be a collection of documents, not {type(texts).__name__}.")
     documents: list[Any] = texts.tolist() if hasattr(texts, "tolist") else list(texts)
-    if all(issubclass(kind, str) for kind in set(map(type, documents))):
+    kinds = set(map(type, documents))
+    if kinds == {list} or all(issubclass(kind, str) for kind in kinds):
         return documents
     for position, document in enumerate(documents):
         if isinstance(document, bytes | Mapping) or not isinstance(document, Iterable):
@@ -44,7 +45,7 @@ def as_documents(texts: Any) -> list[Any]:
             )
         if isinstance(document, str) != isinstance(documents[0], str):
             raise TypeError(f"texts[{position}] and texts[0] must both be strings or token lists.")
-    return [tokens if isinstance(tokens, list | tuple) else list(tokens) for tokens in documents]
+    return [tokens if isinstance(tokens, list) else list(tokens) for tokens in documents]
 
 
 def is_raw_text(documents: list[Any], tokenizer: Tokenizer | None) -> bool:
@@ -72,7 +73,7 @@ def count(
         try:
             counter.add_tokens(batch)
         except TypeError:
-            _explain_bad_token(batch, first)
+            explain_bad_token(batch, first)
             raise
     return counter.census()
 
@@ -84,7 +85,7 @@ def _tokenize(tokenizer: Tokenizer, text: str) -> list[str]:
     return list(tokens)
 
 
-def _explain_bad_token(batch: list[Any], first: int) -> None:
+def explain_bad_token(batch: list[Any], first: int) -> None:
     for position, tokens in enumerate(batch, first):
         for token in tokens:
             if not isinstance(token, str):

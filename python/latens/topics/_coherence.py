@@ -9,7 +9,7 @@ import numpy as np
 from latens import _core
 from latens._checks import one_of, thread_count, whole_number
 from latens._types import Floats
-from latens.text._documents import as_documents
+from latens.text._documents import as_documents, explain_bad_token
 
 # Tokens in a window, as in gensim. UMass counts whole documents.
 WINDOWS = {"npmi": 10, "c_v": 110, "umass": sys.maxsize}
@@ -71,7 +71,12 @@ def coherence(
 
     numbers: dict[str, int] = {}
     numbered = [[numbers.setdefault(word, len(numbers)) for word in words] for words in topics]
-    n_windows, counts = _core.co_occurrences(numbered, numbers, texts, window, thread_count(n_jobs))
+    threads = thread_count(n_jobs)
+    try:
+        n_windows, counts = _core.co_occurrences(numbered, numbers, texts, window, threads)
+    except TypeError:
+        explain_bad_token(texts, 0)
+        raise
     if not any(map(any, counts)):
         raise ValueError("None of top_words occurs in tokenized_texts. Tokenise both alike.")
     scores = np.empty(len(topics))
@@ -111,6 +116,8 @@ def _checked_topics(top_words: Iterable[Iterable[str]], fewest: int) -> list[lis
         if isinstance(words, str) or not isinstance(words, Iterable):
             raise TypeError(f"top_words must hold a list of words for each topic, not {words!r}.")
         topics.append(list(words))
+        if not all(isinstance(word, str) for word in topics[-1]):
+            raise TypeError(f"top_words[{number}] must hold strings.")
         if len(set(topics[-1])) < max(len(topics[-1]), fewest):
             raise ValueError(f"top_words[{number}] must have at least {fewest} words, each once.")
     if not topics:

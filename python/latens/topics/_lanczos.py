@@ -45,7 +45,7 @@ def lanczos_svd(
         return None
     long = [algebra.across(block) for block in short]
     short_side, long_side = (
-        np.hstack(blocks, dtype=np.float64)[:, :rank] for blocks in (short, long)
+        np.hstack(blocks)[:, :rank].astype(np.float64) for blocks in (short, long)
     )
     values = np.sqrt(np.einsum("ij,ij->j", long_side, long_side))
     long_side /= values

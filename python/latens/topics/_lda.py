@@ -289,10 +289,10 @@ class LDA(IterativeEstimator):
     def _fold_in(self, *, variational: bool = False) -> FoldIn:
         alpha = self.doc_topic_prior_
         if not variational and self.method_ not in VARIATIONAL:
-            return FoldIn(alpha, alpha / alpha.sum())
+            return FoldIn(alpha, alpha)
         is_smoothed = isinstance(self.topic_word_prior_, np.ndarray) or self.topic_word_prior_ > 0
         totals = self._topic_totals if is_smoothed else None
-        return FoldIn(alpha, alpha / alpha.sum(), False, self._patience(), totals)
+        return FoldIn(alpha, alpha, False, self._patience(), totals)
 
     def _draw_shares(self, n_documents: int, rng: np.random.Generator) -> Floats:
         return rng.dirichlet(self.doc_topic_prior_, n_documents)

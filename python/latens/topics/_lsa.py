@@ -117,11 +117,13 @@ class LSA(TopicEstimator):
             return np.ascontiguousarray(np.pad(array, widths) if n_topics > rank else array)
 
         signs = _signs(right)
+        right *= signs
+        left *= values * signs
         total = max(float(np.square(values).sum()), entries.energy)
         fitted = {
-            "components_": padded(right * signs).T,
+            "components_": padded(right).T,
             "singular_values_": padded(values),
-            "doc_topic_": padded(left * (values * signs)),
+            "doc_topic_": padded(left),
             "explained_share_": padded(np.square(values) / total),
             "history_": np.maximum(entries.energy - np.array(explained), 0),
             "converged_": converged,

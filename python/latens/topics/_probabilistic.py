@@ -28,7 +28,7 @@ class FoldIn(NamedTuple):
     """How to infer a new document's topics: by EM, unless `one_topic` or `patience` says more."""
 
     alpha: Floats
-    # The topics of an empty document.
+    # The topics of an empty document, up to a factor.
     mean: Floats
     one_topic: bool = False
     # For variational inference: its tolerance and most passes, and the totals of λ if smoothed.

@@ -4,10 +4,11 @@ use latens_core::ragged::Ragged;
 use latens_core::topics::{self, Inference, Patience, Topics};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList, PyString};
 
 use crate::call::{detached, level, raise};
 use crate::sparse::Csr;
+use crate::text::code_points;
 
 type Floats<'py> = PyReadonlyArray1<'py, f64>;
 
@@ -86,19 +87,34 @@ pub fn co_occurrences(
     py: Python,
     topics: Vec<Vec<u32>>,
     numbers: &Bound<PyDict>,
-    texts: Vec<Bound<PyAny>>,
+    texts: Vec<Bound<PyList>>,
     window: usize,
     threads: usize,
 ) -> PyResult<(u64, Vec<Vec<u64>>)> {
+    // Few tokens are top words, and a fingerprint rules out the rest faster than hashing them.
+    let fingerprint = |token: &Bound<PyAny>| {
+        PyResult::Ok(usize::from(
+            code_points(token.cast::<PyString>()?)?.fingerprint(),
+        ))
+    };
+    let mut may_be_word = vec![false; 1 << 16];
+    for word in numbers.keys() {
+        may_be_word[fingerprint(&word)?] = true;
+    }
     let (mut documents, mut tokens) = (Ragged::default(), Vec::new());
     for text in texts {
         py.check_signals()?;
-        for token in text.try_iter()? {
-            tokens.push(
-                numbers
-                    .get_item(token?)?
-                    .map_or(Ok(u32::MAX), |number| number.extract())?,
-            );
+        // Without a branch in this loop, the waits for the strings' memory overlap.
+        for token in &text {
+            tokens.push(u32::MAX - u32::from(may_be_word[fingerprint(&token)?]));
+        }
+        for (index, token) in tokens
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, token)| **token != u32::MAX)
+        {
+            let number = numbers.get_item(text.get_item(index)?)?;
+            *token = number.map_or(Ok(u32::MAX), |number| number.extract())?;
         }
         documents.push(tokens.drain(..));
     }

@@ -40,16 +40,33 @@ impl LogSum {
         self.weights[self.queued..].fill([0.0; 4]);
         let weights = self.weights.as_flattened().chunks_exact(S::f32s::LEN);
         let values = self.values.as_flattened().chunks_exact(S::f32s::LEN);
-        let mut sums = S::f64s::splat(simd, 0.0);
-        for (weights, values) in weights.zip(values) {
-            let logs = ln::<S>(S::f32s::from_slice(simd, values));
-            let (low, high) = (S::f32s::from_slice(simd, weights) * logs).widen();
-            sums += low + high;
-        }
+        let pairs = weights.zip(values).map(
+            #[inline(always)]
+            |(weights, values)| {
+                (
+                    S::f32s::from_slice(simd, weights),
+                    S::f32s::from_slice(simd, values),
+                )
+            },
+        );
+        self.sum += weighted_logs(simd, pairs);
         self.queued = 0;
-        self.sum += sums.reduce_sum();
         self.sum
     }
+}
+
+/// The sum of `weight * ln(value)` over all lanes of all pairs.
+#[inline(always)]
+pub(crate) fn weighted_logs<S: Simd>(
+    simd: S,
+    pairs: impl Iterator<Item = (S::f32s, S::f32s)>,
+) -> f64 {
+    let mut sums = S::f64s::splat(simd, 0.0);
+    for (weights, values) in pairs {
+        let (low, high) = (weights * ln::<S>(values)).widen();
+        sums += low + high;
+    }
+    sums.reduce_sum()
 }
 
 /// The natural logarithm of positive numbers, to about two units in the last place.

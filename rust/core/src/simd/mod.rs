@@ -11,7 +11,7 @@ use fearless_simd::{f32x4, prelude::*};
 
 use crate::error::{Error, Result};
 pub(crate) use cast::{as_vectors, as_vectors_mut};
-pub(crate) use math::{LogSum, digamma, exponentiate, gamma_remainder, ln};
+pub(crate) use math::{LogSum, digamma, exponentiate, gamma_remainder, ln, weighted_logs};
 
 /// The names of the levels, narrowest first. NEON is the baseline of 64-bit Arm.
 pub const LEVELS: [&str; 4] = ["baseline", "neon", "avx2", "avx512"];
@@ -118,4 +118,16 @@ pub(crate) fn lanes_of<S: Simd>(row: &[S::f32s]) -> impl Iterator<Item = f64> {
     row.iter()
         .flat_map(|vector| vector.as_slice())
         .map(|&lane| f64::from(lane))
+}
+
+/// Transposes the square made by as many of the first vectors as there are lanes.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(square: &mut [S::f32s; 16]) {
+    let half = S::f32s::LEN / 2;
+    for _ in 0..S::f32s::LEN.ilog2() {
+        let rows = *square;
+        for i in 0..half {
+            (square[2 * i], square[2 * i + 1]) = rows[i].interleave(rows[i + half]);
+        }
+    }
 }

@@ -25,6 +25,21 @@ pub enum Text<'a> {
 }
 
 impl Text<'_> {
+    /// A cheap hash: of the length and of the first, middle and last characters.
+    pub fn fingerprint(self) -> u16 {
+        fn of<U: Copy + Into<u32>>(units: &[U]) -> u16 {
+            let at = |index: usize| units.get(index).map_or(0, |&unit| unit.into());
+            let marks = [0, units.len() / 2, units.len().wrapping_sub(1)].map(at);
+            let mix = |hash: u32, mark: u32| (hash.rotate_left(7) ^ mark).wrapping_mul(0x9e37_79b1);
+            (marks.into_iter().fold(units.len() as u32, mix) >> 16) as u16
+        }
+        match self {
+            Self::Narrow(units) => of(units),
+            Self::Wide(units) => of(units),
+            Self::Full(units) => of(units),
+        }
+    }
+
     fn len(self) -> usize {
         match self {
             Self::Narrow(units) => units.len(),

@@ -6,14 +6,14 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use super::document::{Document, Patience};
-use super::table::{FLOOR, Layout, TASK_STEPS, TYPICAL_PASSES};
+use super::table::{FLOOR, Layout, TASK_STEPS, TYPICAL_PASSES, Table};
 use crate::error::{Result, require};
 use crate::parallel::Workers;
-use crate::simd::{digamma, exponentiate, lanes_of, ln};
+use crate::simd::{as_vectors, as_vectors_mut, digamma, exponentiate, lanes_of, ln, row};
 use crate::sparse::{Counts, Row};
 
 const EM_PATIENCE: Patience = Patience {
-    tolerance: 1e-4,
+    tolerance: 2e-4,
     max_passes: 200,
 };
 
@@ -34,9 +34,16 @@ pub struct Topics<'a> {
     /// Word frequencies in training. Words that did not occur there are skipped.
     pub(super) unigram: &'a [f64],
     alpha: &'a [f64],
-    /// The topics of a document without known words.
+    /// The topics of a document without known words, before scaling.
     mean: &'a [f64],
     inference: Inference<'a>,
+}
+
+/// A document's words and their counts.
+#[derive(Default)]
+pub(super) struct Entries {
+    pub words: Vec<u32>,
+    pub counts: Vec<f32>,
 }
 
 impl<'a> Topics<'a> {
@@ -62,19 +69,26 @@ impl<'a> Topics<'a> {
 
     /// Writes each document's topic shares to its row of `out`.
     pub fn fold_in(&self, workers: Workers, counts: Counts, out: ArrayViewMut2<f64>) -> Result<()> {
-        self.each_document(workers, counts, out, self.layout.n_topics, |row, shares| {
-            self.infer(self.known(row), shares)
-        })
+        self.each_document(
+            workers,
+            counts,
+            out,
+            self.layout.n_topics,
+            |_| (),
+            |(), shares, out| out.copy_from_slice(shares),
+        )
     }
 
-    /// Calls `write` on every document and its row of `out`, which is `width` wide.
-    pub(super) fn each_document(
+    /// For every document, `prepare` may take entries away; the topics of the rest are inferred;
+    /// and `write` gets both, with the document's row of `out`, which is `width` wide.
+    pub(super) fn each_document<T>(
         &self,
         workers: Workers,
         counts: Counts,
         mut out: ArrayViewMut2<f64>,
         width: usize,
-        write: impl Fn(Row, &mut [f64]) + Sync,
+        prepare: impl Fn(&mut Entries) -> T + Sync,
+        write: impl Fn(T, &[f64], &mut [f64]) + Sync,
     ) -> Result<()> {
         require(
             counts.n_columns() == self.unigram.len(),
@@ -84,150 +98,167 @@ impl<'a> Topics<'a> {
             out.dim() == (counts.n_rows(), width) && out.is_standard_layout(),
             "The output has the wrong shape.",
         )?;
-        let steps = (counts.n_entries() + counts.n_rows()) * self.layout.width * TYPICAL_PASSES;
+        let layout = self.layout;
+        // Few documents convert only the words they have; many share one converted table.
+        let mut table = None;
+        if counts.n_entries() > 2 * counts.n_columns() {
+            table.insert(Table::zeros(counts.n_columns(), layout)?).update_runs(workers, |first, cells| {
+                dispatch!(layout.level, simd => self.convert(simd, first as u32.., as_vectors_mut(simd, cells)));
+            })?;
+        }
+        let steps = (counts.n_entries() + counts.n_rows()) * layout.width * TYPICAL_PASSES;
         let rows_per_task = (counts.n_rows() / (1 + steps / TASK_STEPS)).max(1);
         workers.map(
             out.axis_chunks_iter_mut(Axis(0), rows_per_task).enumerate(),
             |(task, out)| {
                 let out = out.into_slice().expect("the layout was checked");
-                for (index, out) in out.chunks_exact_mut(width).enumerate() {
-                    write(counts.row(task * rows_per_task + index), out);
-                }
+                let (mut entries, mut shares) = (Entries::default(), vec![0.0; layout.n_topics]);
+                dispatch!(layout.level, simd => {
+                    let mut document = Document::new(simd, layout);
+                    for (index, out) in out.chunks_exact_mut(width).enumerate() {
+                        self.find_known(counts.row(task * rows_per_task + index), &mut entries);
+                        let taken = prepare(&mut entries);
+                        self.infer(simd, &mut document, table.as_ref(), &entries, &mut shares);
+                        write(taken, &shares, out);
+                    }
+                });
             },
         )?;
         Ok(())
     }
 
-    pub(super) fn known(&self, document: Row) -> Vec<(u32, f32)> {
-        let known = |&(word, count): &(u32, f32)| count > 0.0 && self.unigram[word as usize] > 0.0;
-        document.entries().filter(known).collect()
-    }
-
-    pub(super) fn infer(&self, entries: Vec<(u32, f32)>, shares: &mut [f64]) {
-        if entries.is_empty() {
-            return shares.copy_from_slice(self.mean);
+    fn find_known(&self, document: Row, entries: &mut Entries) {
+        entries.words.clear();
+        entries.counts.clear();
+        for (word, count) in document.entries() {
+            if count > 0.0 && self.unigram[word as usize] > 0.0 {
+                entries.words.push(word);
+                entries.counts.push(count);
+            }
         }
-        dispatch!(self.layout.level, simd => {
-            let weights = match self.inference {
-                Inference::Em => self.by_em(simd, &entries),
-                Inference::Variational(totals, patience) => self.by_variational(simd, &entries, totals, patience),
-                Inference::OneTopic => self.by_bayes(simd, &entries),
-            };
-            widen(simd, &weights, shares);
-        });
-        let total: f64 = shares.iter().sum();
-        shares.iter_mut().for_each(|share| *share /= total);
     }
 
     #[inline(always)]
-    fn by_em<S: Simd>(&self, simd: S, entries: &[(u32, f32)]) -> Vec<S::f32s> {
-        let length: f64 = entries.iter().map(|&(_, count)| f64::from(count)).sum();
-        let scale = (length + self.alpha.iter().sum::<f64>()).recip();
-        let values: Vec<_> = entries
-            .iter()
-            .map(|&(_, count)| (f64::from(count) * scale) as f32)
-            .collect();
-        let mut document = Document::new(simd, self.layout);
-        for (row, &(word, _)) in document.load(&values).zip(entries) {
-            self.read_word::<S>(word, row);
-        }
-        narrow::<S>(
-            self.mean,
-            1.0,
-            0.1 / self.layout.n_topics as f32,
-            &mut document.weights,
-        );
-        document.settle_shares(&self.row(simd, self.alpha, scale, 0.0), EM_PATIENCE);
-        document.weights
-    }
-
-    #[inline(always)]
-    fn by_variational<S: Simd>(
+    fn infer<S: Simd>(
         &self,
         simd: S,
-        entries: &[(u32, f32)],
-        totals: Option<&[f64]>,
-        patience: Patience,
-    ) -> Vec<S::f32s> {
-        let values: Vec<_> = entries.iter().map(|&(_, count)| count).collect();
-        let mut topics = Vec::new();
-        for total in totals.map_or_else(Vec::new, |totals| self.row(simd, totals, 1.0, 1.0)) {
-            topics.push((total, digamma::<S>(total)));
+        document: &mut Document<S>,
+        table: Option<&Table>,
+        entries: &Entries,
+        shares: &mut [f64],
+    ) {
+        if entries.words.is_empty() {
+            shares.copy_from_slice(self.mean);
+            return normalise(shares);
         }
-        let mut document = Document::new(simd, self.layout);
-        for (row, &(word, _)) in document.load(&values).zip(entries) {
-            self.read_word::<S>(word, row);
-            if totals.is_some() {
-                for (cell, &(total, total_log)) in row.iter_mut().zip(&topics) {
+        let vectors = self.layout.vectors::<S>();
+        let (mut own_table, own_rows): (Vec<_>, Vec<_>);
+        let (table, rows) = if let Some(table) = table {
+            (as_vectors(simd, &table.cells), &entries.words)
+        } else {
+            own_table = vec![S::f32s::splat(simd, 0.0); entries.words.len() * vectors];
+            own_rows = (0..entries.words.len() as u32).collect();
+            self.convert(simd, entries.words.iter().copied(), &mut own_table);
+            (&own_table[..], &own_rows)
+        };
+        let alpha = self.by_topic(simd, self.alpha, 0.0);
+        let weights = match self.inference {
+            Inference::Em => {
+                document.load(&entries.counts, table, rows);
+                document.weights.fill(S::f32s::splat(simd, 0.0));
+                shares.copy_from_slice(self.mean);
+                normalise(shares);
+                narrow::<S>(
+                    shares,
+                    0.1 / self.layout.n_topics as f32,
+                    &mut document.weights,
+                );
+                document.settle_shares(&alpha, EM_PATIENCE)
+            }
+            Inference::Variational(_, patience) => {
+                let mut gamma = alpha.clone();
+                document.load(&entries.counts, table, rows);
+                document.find_gamma(&mut gamma, &alpha, patience);
+                gamma
+            }
+            Inference::OneTopic => {
+                let logs: Vec<_> = self.mean.iter().map(|weight| weight.ln()).collect();
+                let mut scores = self.by_topic(simd, &logs, f32::MIN);
+                for (&word, &count) in rows.iter().zip(&entries.counts) {
+                    for (score, &log) in scores.iter_mut().zip(row(table, word, vectors)) {
+                        *score = log.mul_add(count, *score);
+                    }
+                }
+                exponentiate::<S>(&mut scores);
+                scores
+            }
+        };
+        shares
+            .iter_mut()
+            .zip(lanes_of::<S>(&weights))
+            .for_each(|(share, weight)| *share = weight);
+        normalise(shares);
+    }
+
+    /// Fills the zeroed rows of `out` with what inference needs of each word.
+    #[inline(always)]
+    fn convert<S: Simd>(&self, simd: S, words: impl Iterator<Item = u32>, out: &mut [S::f32s]) {
+        let mut totals = Vec::new();
+        if let Inference::Variational(Some(values), _) = self.inference {
+            for total in self.by_topic(simd, values, 1.0) {
+                totals.push((total, digamma::<S>(total)));
+            }
+        }
+        for (row, word) in out.chunks_exact_mut(self.layout.vectors::<S>()).zip(words) {
+            let probabilities = self.word_topic.row(word as usize);
+            narrow::<S>(
+                probabilities
+                    .as_standard_layout()
+                    .as_slice()
+                    .expect("made standard"),
+                FLOOR,
+                row,
+            );
+            if let Inference::OneTopic = self.inference {
+                for cell in row {
+                    *cell = ln::<S>(cell.max(FLOOR));
+                }
+            } else if !totals.is_empty() {
+                for (cell, &(total, total_log)) in row.iter_mut().zip(&totals) {
                     *cell = digamma::<S>(*cell * total) - total_log;
                 }
                 exponentiate::<S>(row);
             }
         }
-        let alpha = self.row(simd, self.alpha, 1.0, 0.0);
-        let mut gamma = alpha.clone();
-        document.spread_evenly(&mut gamma, &alpha);
-        document.settle_gamma(&mut gamma, &alpha, patience);
-        gamma
     }
 
+    /// One value a topic, then `padding`.
     #[inline(always)]
-    fn by_bayes<S: Simd>(&self, simd: S, entries: &[(u32, f32)]) -> Vec<S::f32s> {
-        let logs: Vec<_> = self.mean.iter().map(|weight| weight.ln()).collect();
-        let mut scores = self.row(simd, &logs, 1.0, f32::MIN);
-        let mut probabilities = vec![S::f32s::splat(simd, 1.0); scores.len()];
-        for &(word, count) in entries {
-            self.read_word::<S>(word, &mut probabilities);
-            for (score, &probability) in scores.iter_mut().zip(&probabilities) {
-                *score = ln::<S>(probability).mul_add(count, *score);
-            }
-        }
-        exponentiate::<S>(&mut scores);
-        scores
-    }
-
-    #[inline(always)]
-    fn read_word<S: Simd>(&self, word: u32, row: &mut [S::f32s]) {
-        let probabilities = self.word_topic.row(word as usize);
-        narrow::<S>(
-            probabilities
-                .as_standard_layout()
-                .as_slice()
-                .expect("made standard"),
-            1.0,
-            FLOOR,
-            row,
-        );
-    }
-
-    /// One value a topic, times `scale`, then `padding`.
-    #[inline(always)]
-    fn row<S: Simd>(&self, simd: S, values: &[f64], scale: f64, padding: f32) -> Vec<S::f32s> {
+    fn by_topic<S: Simd>(&self, simd: S, values: &[f64], padding: f32) -> Vec<S::f32s> {
         let mut row = vec![S::f32s::splat(simd, padding); self.layout.vectors::<S>()];
-        narrow::<S>(values, scale, f32::MIN, &mut row);
+        narrow::<S>(values, f32::MIN, &mut row);
         row
     }
 }
 
-/// Writes `values` times `scale`, raised to `floor`, over the first lanes of `row`.
 #[inline(always)]
-fn narrow<S: Simd>(values: &[f64], scale: f64, floor: f32, row: &mut [S::f32s]) {
+fn normalise(shares: &mut [f64]) {
+    let scale = ndarray::aview1(shares).sum().recip();
+    shares.iter_mut().for_each(|share| *share *= scale);
+}
+
+/// Writes `values`, raised to `floor`, over the first lanes of `row`.
+#[inline(always)]
+fn narrow<S: Simd>(values: &[f64], floor: f32, row: &mut [S::f32s]) {
     let whole = values.chunks_exact(S::f32s::LEN);
     let (rest, mut row) = (whole.remainder(), row.iter_mut());
     let write = |values: &[f64], vector: &mut S::f32s| {
-        for (lane, value) in vector.as_mut_slice().iter_mut().zip(values) {
-            *lane = ((value * scale) as f32).max(floor);
+        for (lane, &value) in vector.as_mut_slice().iter_mut().zip(values) {
+            *lane = (value as f32).max(floor);
         }
     };
     whole
         .zip(&mut row)
         .for_each(|(values, vector)| write(values, vector));
     row.take(1).for_each(|vector| write(rest, vector));
-}
-
-#[inline(always)]
-fn widen<S: Simd>(_: S, row: &[S::f32s], out: &mut [f64]) {
-    out.iter_mut()
-        .zip(lanes_of::<S>(row))
-        .for_each(|(out, lane)| *out = lane);
 }

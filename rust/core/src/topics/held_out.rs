@@ -5,7 +5,7 @@
 
 use ndarray::{ArrayViewMut2, aview1};
 
-use super::fold_in::Topics;
+use super::fold_in::{Entries, Topics};
 use crate::error::Result;
 use crate::parallel::Workers;
 use crate::random::{Stream, mix};
@@ -24,13 +24,10 @@ impl Topics<'_> {
         counts: Counts,
         out: ArrayViewMut2<f64>,
     ) -> Result<()> {
-        self.each_document(workers, counts, out, 2, |document, out| {
-            let (observed, held_out) = split(self.known(document));
-            let mut shares = vec![0.0; self.word_topic.ncols()];
-            self.infer(observed, &mut shares);
+        self.each_document(workers, counts, out, 2, split, |held_out, shares, out| {
             out.fill(0.0);
             for (word, count) in held_out {
-                let predicted = self.word_topic.row(word as usize).dot(&aview1(&shares));
+                let predicted = self.word_topic.row(word as usize).dot(&aview1(shares));
                 let mixed =
                     (1.0 - UNIGRAM_SHARE) * predicted + UNIGRAM_SHARE * self.unigram[word as usize];
                 out[0] += f64::from(count) * mixed.ln();
@@ -40,22 +37,24 @@ impl Topics<'_> {
     }
 }
 
-type Entries = Vec<(u32, f32)>;
-
-fn split(mut entries: Entries) -> (Entries, Entries) {
+/// Leaves half of the tokens in `entries`, and returns the words and counts of the rest.
+fn split(entries: &mut Entries) -> Vec<(u32, f32)> {
+    let Entries { words, counts } = std::mem::take(entries);
+    let mut held_out: Vec<_> = words.into_iter().zip(counts).collect();
     let key = |&(word, count): &(u32, f32)| u64::from(word) << 32 | u64::from(count.to_bits());
-    let mut stream = Stream::new(entries.iter().map(key).fold(0, mix), 0);
-    let mut observed = Vec::new();
-    for (word, count) in &mut entries {
-        let half = if count.fract() == 0.0 && *count <= MOST_TOSSES {
+    let mut stream = Stream::new(held_out.iter().map(key).fold(0, mix), 0);
+    for (word, count) in &mut held_out {
+        let is_tossed = count.fract() == 0.0 && *count <= MOST_TOSSES;
+        let half = if is_tossed {
             stream.heads(*count as u32) as f32
         } else {
             *count / 2.0
         };
         if half > 0.0 {
-            observed.push((*word, half));
+            entries.words.push(*word);
+            entries.counts.push(half);
             *count -= half;
         }
     }
-    (observed, entries)
+    held_out
 }

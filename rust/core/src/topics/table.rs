@@ -125,6 +125,22 @@ impl Table {
         map_rows(workers, self.layout, &mut self.cells, update).map(drop)
     }
 
+    /// Calls `update` with the first number and the cells of every run of rows.
+    pub fn update_runs(
+        &mut self,
+        workers: Workers,
+        update: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        let workers = self.for_cells(workers);
+        let tasks = self
+            .cells
+            .chunks_mut(ROWS_PER_TASK * self.layout.width)
+            .enumerate();
+        workers
+            .map(tasks, |(task, cells)| update(task * ROWS_PER_TASK, cells))
+            .map(drop)
+    }
+
     /// Calls `update` on every row and the same row of `other`. Returns the new column totals.
     pub fn update_with(
         &mut self,

@@ -13,7 +13,7 @@ use super::start::Start;
 use super::table::{FLOOR, Layout, TASK_STEPS, TYPICAL_PASSES, Table, add_up};
 use crate::error::{Result, require};
 use crate::parallel::{Workers, pieces};
-use crate::simd::{as_vectors, as_vectors_mut, digamma, exponentiate, lanes_of, ln, row};
+use crate::simd::{as_vectors, as_vectors_mut, digamma, exponentiate, lanes_of, ln};
 use crate::sparse::{Counts, OwnedCounts, balanced_ranges};
 
 /// Where each document's γ starts from.
@@ -289,26 +289,27 @@ impl Step<'_> {
         let gamma = as_vectors_mut(simd, gamma).chunks_exact_mut(vectors);
         let weights = as_vectors_mut(simd, weights).chunks_exact_mut(vectors);
         for ((entries, gamma), weights) in counts.rows().zip(gamma).zip(weights) {
-            for (out, &word) in document.load(entries.values).zip(entries.columns) {
-                out.copy_from_slice(row(words, word, vectors));
-            }
-            previous.copy_from_slice(gamma);
-            let mut to_beat = f64::NEG_INFINITY;
-            if self.from == Gamma::Better {
-                to_beat = document.bound(gamma, alpha, &mut logs);
-            }
-            if self.from != Gamma::Previous {
-                document.spread_evenly(gamma, alpha);
-            }
-            total += loop {
-                document.settle_gamma(gamma, alpha, self.patience);
-                let bound = document.bound(gamma, alpha, &mut logs);
-                if bound < std::mem::replace(&mut to_beat, f64::NEG_INFINITY) {
+            document.load(entries.values, words, entries.columns);
+            let mut bound = f64::NAN;
+            let mut goes_on = self.from == Gamma::Previous;
+            if !goes_on {
+                previous.copy_from_slice(gamma);
+                let to_beat = match self.from {
+                    Gamma::Better => document.bound(gamma, alpha, &mut logs),
+                    _ => f64::NEG_INFINITY,
+                };
+                document.find_gamma(gamma, alpha, self.patience);
+                bound = document.bound(gamma, alpha, &mut logs);
+                goes_on = bound < to_beat;
+                if goes_on {
                     gamma.copy_from_slice(&previous);
-                } else {
-                    break bound;
                 }
-            };
+            }
+            if goes_on {
+                document.improve_gamma(gamma, alpha, self.patience);
+                bound = document.bound(gamma, alpha, &mut logs);
+            }
+            total += bound;
             weights.copy_from_slice(&document.weights);
             log_sums
                 .iter_mut()
