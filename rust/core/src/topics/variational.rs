@@ -185,13 +185,16 @@ impl Variational {
         self.topic_totals =
             self.lambda
                 .update_with(workers, &mut self.word_factors, |word, lambda, factors| {
-                    for ((lambda, factor), weight) in lambda
-                        .iter_mut()
-                        .zip(factors)
-                        .zip(weights.rows(word..word + 1))
-                    {
-                        let target = eta + scale * (std::mem::take(factor) * weight);
-                        *lambda = ((1.0 - step) * *lambda + step * target).max(FLOOR);
+                    for lambda in &mut *lambda {
+                        *lambda = ((1.0 - step) * *lambda + step * eta).max(FLOOR);
+                    }
+                    // No weight is zero, so a word has either every factor or none. Most words
+                    // are absent from a small batch.
+                    if factors[0] > 0.0 {
+                        let counts = factors.iter_mut().zip(weights.rows(word..word + 1));
+                        for (lambda, (factor, weight)) in lambda.iter_mut().zip(counts) {
+                            *lambda += step * scale * (std::mem::take(factor) * weight);
+                        }
                     }
                     if let Some(table) = pseudo_counts {
                         table.add_row(word, step, lambda);
