@@ -117,7 +117,7 @@ def short_texts(grid):
             KMeans(20, n_init=10, random_state=seed).fit_predict, weights
         ),
     }
-    times, clusters = alternate(grid.repeats, **jobs)
+    times, clusters = alternate(grid.repeats + 2, **jobs)
     for name in jobs:
         scores = [normalized_mutual_info_score(titles.labels, found) for found in clusters[name]]
         row(name, f"{times[name]:.2f}", f"{np.mean(scores):.3f}")

@@ -31,6 +31,22 @@ def test_perplexity_on_ap_falls_with_more_topics(corpora):
     assert few > some > many
 
 
+def test_a_stream_with_default_settings_uses_its_topics(corpora):
+    counts = read_corpus(corpora / "docword.kos.txt.gz").counts
+    counts = counts[np.random.default_rng(0).permutation(counts.shape[0])]
+    stream, test = LDA(20, random_state=0), counts[3000:]
+    for first in range(0, 3000, 100):
+        stream.partial_fit(counts[first : first + 100])
+    fitted = LDA(20, random_state=0).fit(counts[:2950])
+    before = fitted.perplexity(test)
+    assert np.sum(stream.topic_prob_ > 0.01) >= 15
+    assert stream.perplexity(test) < 1.2 * before
+
+    for document in range(2950, 3000):
+        fitted.partial_fit(counts[[document]])
+    assert fitted.perplexity(test) < 1.03 * before
+
+
 def test_default_newsgroup_topics_are_words_and_follow_the_groups(newsgroups):
     model = TopicModel(20, random_state=0).fit(newsgroups)
     for words in model.top_words(10):

@@ -66,6 +66,12 @@ def test_similar_documents_share_the_theme(model):
     assert model.similar("nothing known") == []
 
 
+def test_empty_documents_match_nothing(model):
+    model.fit(["", *themed_texts(), "of the"])
+    for matches in model.similar("rain", 100), model.top_documents(0, 100):
+        assert {match.position for match in matches} == set(range(1, 61))
+
+
 def test_lsa_knows_neighbours_but_no_perplexity():
     model = TopicModel(3, model="lsa").fit(themed_texts())
     assert {word for word, _ in model.nearest_words("RAIN", 5)} == set(THEMES[0]) - {"rain"}

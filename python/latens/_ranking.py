@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from latens._checks import whole_number
 from latens._types import Floats
 
+# Of a vector's length to the longest one's.
+NEGLIGIBLE = 1e-5
+
 
 class Match(NamedTuple):
     position: int
@@ -22,11 +25,15 @@ def largest(scores: Floats, n: int) -> NDArray[np.intp]:
 
 
 def best_matches(scores: Floats, n: int) -> list[Match]:
-    return [Match(int(position), float(scores[position])) for position in largest(scores, n)]
+    """A score of minus infinity is no match."""
+    best = (Match(int(position), float(scores[position])) for position in largest(scores, n))
+    return [match for match in best if match.score > -np.inf]
 
 
 def cosines(rows: Floats, vector: Floats) -> Floats:
-    """Between each row and the vector; zero where either has no length."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows)) * np.linalg.norm(vector)
-    found: Floats = np.einsum("ij,j->i", rows, vector) / np.where(lengths > 0, lengths, 1)
+    """Between each row and the vector; zero where either is only rounding noise."""
+    lengths, length = np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.linalg.norm(vector)
+    is_real = np.minimum(lengths, length) > NEGLIGIBLE * lengths.max()
+    products = np.einsum("ij,j->i", rows, vector)
+    found: Floats = np.divide(products, lengths * length, out=np.zeros(len(rows)), where=is_real)
     return found

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 
@@ -69,10 +70,16 @@ class TopicModel(
     [['rain', 'wind'], ['goal', 'match']]
     """
 
-    _state: ClassVar[Mapping[str, Any]] = {"vectorizer_": Vectorizer, "model_": TopicEstimator}
+    _state: ClassVar[Mapping[str, Any]] = {
+        "vectorizer_": Vectorizer,
+        "model_": TopicEstimator,
+        "_is_empty": np.ndarray,
+    }
 
     vectorizer_: Vectorizer
     model_: TopicEstimator
+    # For each training document. An empty one has only the prior's topics, and matches nothing.
+    _is_empty: NDArray[np.bool_]
 
     def __init__(
         self,
@@ -131,12 +138,15 @@ class TopicModel(
         """Each topic's `n` likeliest words."""
         self._require_fit()
         terms = self.vectorizer_.get_feature_names_out()
-        return [terms[largest(weights, n)].tolist() for weights in self.topic_word_]
+        return [
+            terms[largest(weights, n)].tolist() if weights.any() else []
+            for weights in self.topic_word_
+        ]
 
     def top_documents(self, topic: int, n: int = 5) -> list[Match]:
         """The positions of the `n` training documents with the largest share of `topic`."""
         shares = self.doc_topic_[:, whole_number("topic", topic, 0, self._n_features_out - 1)]
-        return best_matches(shares, n)
+        return best_matches(np.where(self._is_empty, -np.inf, shares), n)
 
     def similar(self, text: str | Sequence[str], n: int = 10) -> list[Match]:
         """The positions of the `n` training documents whose topics are most like those of `text`.
@@ -149,7 +159,7 @@ class TopicModel(
         documents, [point] = self.doc_topic_, np.asarray(self.model_.transform(counts))
         if not isinstance(self.model_, LSA):
             documents, point = np.sqrt(documents), np.sqrt(point)
-        return best_matches(cosines(documents, point), n)
+        return best_matches(np.where(self._is_empty, -np.inf, cosines(documents, point)), n)
 
     def nearest_words(self, word: str, n: int = 10) -> list[Neighbour]:
         """For LSA, the `n` other words whose vectors have the largest cosine with `word`'s."""
@@ -219,6 +229,7 @@ class TopicModel(
         if self.seed_words is not None:
             model.set_params(seed_words=_seed_columns(vectorizer, self.seed_words))
         self.model_, self.vectorizer_ = model.fit(counts), vectorizer
+        self._is_empty = np.ravel(counts.sum(axis=1)) == 0
         return counts
 
     def _new_model(self) -> TopicEstimator:
@@ -266,6 +277,8 @@ class TopicModel(
         super()._check_state()
         if len(self.vectorizer_.vocabulary_) != self.topic_word_.shape[1]:
             raise ValueError("the vocabulary does not match the topics")
+        if self._is_empty.shape != (len(self.doc_topic_),):
+            raise ValueError("the documents do not match their topics")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

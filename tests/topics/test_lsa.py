@@ -114,9 +114,25 @@ def test_als_fills_in_unobserved_ratings():
     truth = with_spectrum([90, 60, 40], (120, 80))
     is_rated = np.random.default_rng(0).random(truth.shape) < 0.3
     ratings = sparse.csr_array(truth * is_rated)
-    model = LSA(3, method="als", tol=1e-12)
+    model = LSA(3, method="als", tol=1e-12, random_state=0)
     points = model.fit_transform(ratings, weights=ratings != 0)
     assert_allclose(model.inverse_transform(points), truth, atol=1e-4)
+
+
+def test_the_default_ridge_keeps_sparse_noisy_ratings_sane():
+    rng = np.random.default_rng(0)
+    truth = with_spectrum([80, 70, 60], (200, 100)) + 3
+    is_rated = rng.random(truth.shape) < 0.1
+    ratings = np.where(is_rated, truth + rng.normal(0, 0.3, truth.shape), np.nan)
+    model = LSA(5, method="als", random_state=0).fit(ratings, weights=is_rated)
+    assert (model.inverse_transform(model.doc_topic_) - truth).std() < 0.75 * truth.std()
+    with pytest.raises(ValueError, match="NaN where weights is not zero"):
+        model.fit(ratings, weights=np.ones(truth.shape))
+
+
+def test_rounding_noise_is_near_to_nothing():
+    model = LSA(1).fit([[3, 2, 0, 0], [2, 3, 0, 0], [0, 0, 1, 2]])
+    assert {score for _, score in model.nearest_words(3)} == {0}
 
 
 def test_nearest_words():

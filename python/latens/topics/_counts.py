@@ -98,19 +98,22 @@ def as_counts(X: Any) -> Counts:
     return Counts.wrap(matrix, matrix.data)
 
 
-def as_signed(X: Any) -> Any:
-    """A canonical CSR array of finite 64-bit floats, which may share X's buffers."""
-    matrix = _checked(X)
-    if matrix.nnz and max(matrix.data.max(), -matrix.data.min()) > MAX_SIGNED:
+def as_signed(X: Any, *, may_lack: bool = False) -> Any:
+    """A canonical CSR array of finite 64-bit floats, which may share X's buffers.
+
+    If `may_lack`, it may also hold NaN.
+    """
+    matrix = _checked(X, may_lack)
+    if (matrix.data > MAX_SIGNED).any() or (matrix.data < -MAX_SIGNED).any():
         raise ValueError(f"X has values beyond {MAX_SIGNED:g} in size. Scale them down.")
     return matrix
 
 
-def _checked(X: Any) -> Any:
+def _checked(X: Any, may_lack: bool = False) -> Any:
     matrix = _checked_sparse(X) if sparse.issparse(X) else _checked_dense(X)
     parts = matrix.data.astype(np.float64, copy=False), matrix.indices, matrix.indptr
     matrix = sparse.csr_array(parts, shape=matrix.shape)
-    if not (finite := np.isfinite(matrix.data)).all():
+    if not may_lack and not (finite := np.isfinite(matrix.data)).all():
         raise ValueError(f"NaN or infinite values in data: {_place(matrix, ~finite)}.")
     if not matrix.has_canonical_format:
         matrix = matrix.copy()

@@ -1,6 +1,5 @@
 """Latent Dirichlet allocation."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
@@ -24,6 +23,9 @@ from latens.topics._variational import Batch, Online, Pace
 
 VARIATIONAL = ("variational", "online")
 METHODS = ("auto", "cvb0", "cvb0-stateless", *VARIATIONAL)
+# A random start has about one token for each word and topic. Unless the stream is taken to be
+# this many times larger, the start outweighs the first batches and one topic takes them all.
+STREAM_OVER_START = 10
 MAX_PASSES = 10**6
 
 
@@ -65,7 +67,8 @@ class LDA(IterativeEstimator):
     batch_size, learning_decay, learning_offset
         The online step is (learning_offset + updates) ** -learning_decay.
     total_samples : int, optional
-        For `partial_fit`, the documents in the whole stream. By default, those seen so far.
+        For `partial_fit`, the documents in the whole stream. By default those seen so far, but
+        at least enough to hold ten tokens for each word and topic.
     seed_words, max_iter, random_state, n_jobs, progress
         As for `PLSA`.
 
@@ -103,7 +106,7 @@ class LDA(IterativeEstimator):
         "doc_topic_prior_": "K",
         "topic_word_prior_": float | np.ndarray,
         "method_": str,
-        "n_batch_iter_": int,
+        "_updates": float,
         "_topic_totals": "K",
         "_bound": float | None,
         "_seen": tuple,
@@ -112,7 +115,8 @@ class LDA(IterativeEstimator):
     doc_topic_prior_: Floats
     topic_word_prior_: float | Floats
     method_: str
-    n_batch_iter_: int
+    # Online steps so far.
+    _updates: float
     _topic_totals: Floats
     _bound: float | None
     # Documents and tokens, over all calls of partial_fit.
@@ -176,7 +180,11 @@ class LDA(IterativeEstimator):
             counts.check_fittable()
             task = self._task(counts)
             online = self._online(task, self._priors(task, "online"), task.starts(normalised=False))
-            found = online.take_in(0, self._total_documents(counts.n_documents), reorder=True)
+            found = online.take_in(
+                0,
+                self._total_documents(task, counts.n_documents, counts.word_totals.sum()),
+                reorder=True,
+            )
             found = self._before_fitting(task) | found | {"history_": np.array([found["_bound"]])}
         elif len((counts := self._new_counts(X)).values):
             found = self._continue(counts)
@@ -187,6 +195,10 @@ class LDA(IterativeEstimator):
 
     def _continue(self, counts: Counts) -> Attributes:
         n_topics = len(self.topic_word_)
+        if n_topics != self.n_components:
+            raise ValueError(
+                f"n_components must stay {n_topics} for partial_fit. Call fit to change it."
+            )
         seed_words: list[list[int]] = [[] for _ in range(n_topics if self.seed_topics_ else 0)]
         for topic, words in zip(self.seed_topics_, self.seed_words or (), strict=False):
             seed_words[topic] = list(words)
@@ -205,7 +217,9 @@ class LDA(IterativeEstimator):
         start = np.ones((counts.n_documents, n_topics)), self.components_.T
         documents, tokens = self._seen[0] + counts.n_documents, float(counts.word_totals.sum())
         found = self._online(task, priors, iter([start])).take_in(
-            self.n_batch_iter_, self._total_documents(documents), reorder=False
+            self._updates,
+            self._total_documents(task, documents, self._seen[1] + tokens),
+            reorder=False,
         )
         for name in "topic_prob_", "word_prob_":
             found[name] = np.average([getattr(self, name), found[name]], 0, [self._seen[1], tokens])
@@ -215,9 +229,12 @@ class LDA(IterativeEstimator):
             "_seen": (documents, self._seen[1] + tokens),
         }
 
-    def _total_documents(self, seen: int) -> float:
-        given = self.total_samples
-        return seen if given is None else real_number("total_samples", given, 1, 10**10)
+    def _total_documents(self, task: Task, documents: int, tokens: float) -> float:
+        if self.total_samples is not None:
+            return real_number("total_samples", self.total_samples, 1, 10**10)
+        return max(
+            documents, STREAM_OVER_START * task.n_topics * task.counts.n_words * documents / tokens
+        )
 
     def posterior(self, X: Any) -> Posterior:
         """Each document's variational γ, and each of its words' φ. Unseen words are left out."""
@@ -241,10 +258,10 @@ class LDA(IterativeEstimator):
     def _before_fitting(self, task: Task) -> Attributes:
         seen = task.counts.n_documents, float(task.counts.word_totals.sum())
         # A later partial_fit steps as if this fit had been one online pass.
-        updates = math.ceil(task.counts.n_documents / self._pace().batch_size)
+        updates = task.counts.n_documents / self._pace().batch_size
         return {
             "method_": self._method(task),
-            "n_batch_iter_": updates,
+            "_updates": updates,
             "_bound": None,
             "_seen": seen,
         }

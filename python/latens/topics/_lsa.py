@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from latens._checks import generator, one_of, real_number, thread_count, whole_number
+from latens._checks import generator, is_auto, one_of, real_number, thread_count, whole_number
 from latens._em import Schedule, run_em
 from latens._ranking import Match, best_matches, cosines
 from latens._types import Floats, Seed
-from latens.topics._als import Als, EveryEntry, WeightedEntries
+from latens.topics._als import Als, EveryEntry, WeightedEntries, choose_ridge
 from latens.topics._base import TopicEstimator, checked_topics
 from latens.topics._counts import as_signed
 from latens.topics._svd import serial_blas, truncated_svd
@@ -26,8 +26,9 @@ class LSA(TopicEstimator):
         The rank. Components beyond the matrix's shorter side are zero.
     method : {"svd", "als"}
         The truncated SVD, or alternating least squares, which also takes `weights` in `fit`.
-    ridge : float
-        For ALS, the penalty on the squares of both factors. Sparse ratings need some.
+    ridge : float or "auto"
+        For ALS, the penalty on the squares of both factors. "auto" is 0 unless entries are
+        unobserved, and is then chosen on held-out ones. `ridge_` is the value used.
     max_iter, tol
         For ALS: stop once the relative change in what is explained stays below `tol`.
     random_state, n_jobs, progress
@@ -57,18 +58,20 @@ class LSA(TopicEstimator):
         "components_": "KV",
         "singular_values_": "K",
         "explained_share_": "K",
+        "ridge_": float,
     }
 
     components_: Floats
     singular_values_: Floats
     explained_share_: Floats
+    ridge_: float
 
     def __init__(
         self,
         n_components: int = 100,
         *,
         method: str = "svd",
-        ridge: float = 0.0,
+        ridge: float | str = "auto",
         max_iter: int = 500,
         tol: float = 1e-6,
         random_state: Seed = None,
@@ -86,10 +89,11 @@ class LSA(TopicEstimator):
 
     def fit(self, X: Any, y: object = None, *, weights: Any = None) -> Self:
         """Factor X. `weights` has X's shape, and an entry of weight zero counts as unobserved."""
-        matrix = as_signed(X)
+        matrix = as_signed(X, may_lack=weights is not None)
         n_topics = checked_topics(self.n_components, *matrix.shape)
         method = one_of("method", self.method, ("svd", "als"))
-        if method == "svd" and (weights is not None or self.ridge):
+        ridge = 0.0 if is_auto(self.ridge) else real_number("ridge", self.ridge, 0, 1e100)
+        if method == "svd" and (weights is not None or ridge):
             raise ValueError('weights and ridge need method="als".')
         entries = EveryEntry(matrix) if weights is None else WeightedEntries(matrix, weights)
         if not entries.energy:
@@ -101,7 +105,10 @@ class LSA(TopicEstimator):
             explained, converged = [np.square(values).sum()], True
             if method == "als":
                 # From the SVD with absent entries as zeros, since a random start can stick.
-                problem = Als(entries, right * np.sqrt(values), self._ridge, threads)
+                start = right * np.sqrt(values)
+                if is_auto(self.ridge):
+                    ridge, start = choose_ridge(entries, start, rng, threads)
+                problem = Als(entries, start, ridge, threads)
                 schedule = Schedule(
                     whole_number("max_iter", self.max_iter, 1), real_number("tol", self.tol, 0), 1
                 )
@@ -127,6 +134,7 @@ class LSA(TopicEstimator):
             "explained_share_": padded(np.square(values) / total),
             "history_": np.maximum(entries.energy - np.array(explained), 0),
             "converged_": converged,
+            "ridge_": ridge,
         }
         self._adopt(X, fitted)
         return self
@@ -138,9 +146,9 @@ class LSA(TopicEstimator):
     def transform(self, X: Any, *, weights: Any = None) -> Floats:
         """Fold documents in: the points whose approximations are nearest to them."""
         self._require_fit()
-        matrix = as_signed(X)
+        matrix = as_signed(X, may_lack=weights is not None)
         self._check_columns(X, matrix.shape[1])
-        values, ridge = self.singular_values_, self._ridge
+        values, ridge = self.singular_values_, self.ridge_
         if weights is None:
             points: Floats = matrix @ self.components_.T
             return points * (values / (values + ridge)) if ridge else points
@@ -168,11 +176,7 @@ class LSA(TopicEstimator):
         vectors = self.word_vectors_
         scores = cosines(vectors, vectors[whole_number("word", word, 0, len(vectors) - 1)])
         scores[word] = -np.inf
-        return [match for match in best_matches(scores, n) if match.position != word]
-
-    @property
-    def _ridge(self) -> float:
-        return real_number("ridge", self.ridge, 0, 1e100)
+        return best_matches(scores, n)
 
 
 def _signs(columns: Floats) -> Floats:

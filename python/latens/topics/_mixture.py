@@ -17,6 +17,8 @@ from latens.topics._task import Task
 
 # Jeffreys's prior. With less, a document's own rare words hold it in the topic it started in.
 USUAL_SMOOTHING = 0.5
+# Of the prior's tokens to the corpus's. With more, small topics are smoothed away.
+MOST_PRIOR_SHARE = 0.3
 
 
 class MixtureOfUnigrams(IterativeEstimator):
@@ -29,7 +31,7 @@ class MixtureOfUnigrams(IterativeEstimator):
     n_components : int
         The number of topics.
     topic_word_prior : float or "auto"
-        Added to every count of a word in a topic. "auto" is half a token.
+        Added to each word's count in each topic. "auto" is 0.5, or less in a small corpus.
     seed_words, max_iter, tol, n_init, init, random_state, n_jobs, progress
         As for `LDA`.
 
@@ -88,7 +90,9 @@ class MixtureOfUnigrams(IterativeEstimator):
     def _problem(self, task: Task) -> "_Em":
         weight = token_weight(task.counts)
         if is_auto(self.topic_word_prior):
-            return _Em(task, USUAL_SMOOTHING * weight, weight)
+            cells = task.n_topics * task.counts.n_words
+            most = MOST_PRIOR_SHARE * task.counts.word_totals.sum() / cells
+            return _Em(task, min(USUAL_SMOOTHING, most) * weight, weight)
         return _Em(task, real_number("topic_word_prior", self.topic_word_prior, 0, HIGHEST), weight)
 
     def _fold_in(self) -> FoldIn:

@@ -18,6 +18,7 @@ from latens.topics._task import Task
 
 # Learned priors stop here, beyond which rounding would swamp the bound.
 LIMITS = LOWEST, 100.0
+HIGHEST_GIVEN = 1e4
 
 
 class Pace(NamedTuple):
@@ -39,6 +40,11 @@ class Batch:
         patience: tuple[float, int],
         batch_size: int | None = None,
     ) -> None:
+        if max(priors.alpha.max(), priors.eta.min()) > HIGHEST_GIVEN:
+            raise ValueError(
+                f"doc_topic_prior and topic_word_prior must be at most {HIGHEST_GIVEN:,.0f} "
+                "for the variational methods."
+            )
         self._task, self._priors, self._starts = task, priors, starts
         self._pseudo_counts = task.pseudo_counts(priors.eta)
         self._solver = _core.Variational(
@@ -88,14 +94,11 @@ class Batch:
         mean_logs = self._log_sums / self._task.counts.n_documents
         self._log_sums = np.zeros_like(mean_logs)
         if self._priors.learns_alpha:
-            pooled = (
-                np.full_like(mean_logs, mean_logs.mean())
-                if self._priors.is_symmetric
-                else mean_logs
-            )
-            self._alpha = self._alpha + step * (
-                likeliest(self._alpha, pooled, limits=LIMITS) - self._alpha
-            )
+            # The step is taken in the statistics, since a few documents alone have no best α.
+            current = digamma(self._alpha) - digamma(self._alpha.sum())
+            target = current + step * (mean_logs - current)
+            target = np.full_like(target, target.mean()) if self._priors.is_symmetric else target
+            self._alpha = likeliest(self._alpha, target, limits=LIMITS)
         if self._priors.learns_eta and self._pseudo_counts is None:
             n_words = self._task.counts.n_words
             mean_log = np.mean(self._digamma_sums / n_words - digamma(self._totals), keepdims=True)
@@ -140,7 +143,7 @@ class Online(Batch):
 
     def start(self) -> None:
         super().start()
-        self._gamma, self._updates, self._has_begun = "even", 0, False
+        self._gamma, self._updates, self._has_begun = "even", 0.0, False
 
     def expect(self, shard: int) -> float:
         # The driver scores the start, which here would be a whole pass that it did not count.
@@ -161,26 +164,30 @@ class Online(Batch):
             super().expect(shard)
         return self._in_order(reorder)
 
-    def take_in(self, updates: int, total_documents: float, *, reorder: bool) -> Attributes:
+    def take_in(self, updates: float, total_documents: float, *, reorder: bool) -> Attributes:
         """One pass over these documents, as part of a stream that has had `updates` already."""
         self.start()
         self._updates = updates
+        kept = 1.0
         for shard in range(self.n_shards):
             self._learn_from(shard, total_documents)
+            kept *= 1 - self._step
         self._read_words()
-        self._learn_priors(step=1 - (1 - self._step) ** self.n_shards)
+        self._learn_priors(step=1 - kept)
         return self._in_order(reorder)
 
     def _learn_from(self, shard: int, total_documents: float) -> float:
         bound = super().expect(shard)
         size, decay, offset = self._pace
-        self._updates += 1
-        self._step = (offset + self._updates) ** -decay
         in_batch = min(size, self._task.counts.n_documents - shard * size)
+        # Part of a batch is part of a step, or a single document could undo the model.
+        part = in_batch / min(size, total_documents)
+        self._updates += part
+        self._step = min(part * (offset + self._updates) ** -decay, 1)
         self._solver.update(self._step, total_documents / in_batch)
         return bound
 
     def _in_order(self, reorder: bool) -> Attributes:
         attributes = super().parameters(reorder=reorder)
         doc_topic: Floats = attributes["doc_topic_"][np.argsort(self._shuffled)]
-        return attributes | {"doc_topic_": doc_topic, "n_batch_iter_": self._updates}
+        return attributes | {"doc_topic_": doc_topic, "_updates": self._updates}

@@ -48,12 +48,12 @@ macro_rules! solver {
 
             fn export_documents(&self, py: Python, order: Vec<usize>, mut out: PyReadwriteArray2<f64>) -> PyResult<()> {
                 let out = out.as_array_mut();
-                detached(py, self.threads, |workers| self.solver.export_documents(workers, &order, out))
+                detached(py, self.threads, |workers| self.solver.estimates().documents(workers, &order, out))
             }
 
             fn export_words(&self, py: Python, order: Vec<usize>, mut out: PyReadwriteArray2<f64>) -> PyResult<()> {
                 let out = out.as_array_mut();
-                detached(py, self.threads, |workers| self.solver.export_words(workers, &order, out))
+                detached(py, self.threads, |workers| self.solver.estimates().words(workers, &order, out))
             }
 
             $($methods)*

@@ -1,8 +1,9 @@
 //! EM for the mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000), in log space.
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayView2;
 
+use super::estimates::Estimates;
 use super::passes::{Shard, shards};
 use super::start::Start;
 use super::table::{FLOOR, Layout, Table, map_rows};
@@ -144,25 +145,8 @@ impl Mixture {
         })
     }
 
-    /// Writes P(z|d), with the topics in the given order.
-    pub fn export_documents(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.doc_topic
-            .export_rows(workers, order, &vec![0.0; self.layout.n_topics], out)
-    }
-
-    /// Writes P(w|z), one row a word, with the topics in the given order.
-    pub fn export_words(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.word_topic.export_columns(workers, order, 0.0, out)
+    pub fn estimates(&self) -> Estimates<'_> {
+        Estimates::new(&self.doc_topic, &self.word_topic)
     }
 }
 

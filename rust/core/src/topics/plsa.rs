@@ -3,8 +3,9 @@
 //! The E-step gathers, for every parameter, the factor by which the M-step multiplies it.
 
 use fearless_simd::Level;
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayView2;
 
+use super::estimates::Estimates;
 use super::passes::{Shard, shards};
 use super::start::Start;
 use super::table::{FLOOR, Layout, Table};
@@ -108,25 +109,8 @@ impl Plsa {
         })
     }
 
-    /// Writes P(z|d), with the topics in the given order.
-    pub fn export_documents(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.doc_topic
-            .export_rows(workers, order, &vec![0.0; self.layout.n_topics], out)
-    }
-
-    /// Writes P(w|z), one row a word, with the topics in the given order.
-    pub fn export_words(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.word_topic.export_columns(workers, order, 0.0, out)
+    pub fn estimates(&self) -> Estimates<'_> {
+        Estimates::new(&self.doc_topic, &self.word_topic)
     }
 }
 

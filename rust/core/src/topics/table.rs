@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use ndarray::{ArrayView2, ArrayViewMut2, Axis};
+use ndarray::ArrayView2;
 
 use crate::buffer::Buffer;
 use crate::error::{Result, require};
@@ -198,78 +198,8 @@ impl Table {
         Ok(add_up(layout.n_topics, &parts))
     }
 
-    fn for_cells<'a>(&self, workers: Workers<'a>) -> Workers<'a> {
+    pub fn for_cells<'a>(&self, workers: Workers<'a>) -> Workers<'a> {
         workers.for_steps(4 * self.cells.len())
-    }
-
-    /// Writes the topics listed in `order`, plus `prior`, with each row scaled to sum to one.
-    pub fn export_rows(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        prior: &[f64],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.export(workers, order, out, |row, out| {
-            for (out, &topic) in out.iter_mut().zip(order) {
-                *out = f64::from(row[topic].max(0.0)) + prior[topic];
-            }
-            let scale = out.iter().sum::<f64>().recip();
-            out.iter_mut().for_each(|out| *out *= scale);
-        })
-    }
-
-    /// Writes the topics listed in `order`, plus `prior`, with each column scaled to sum to one.
-    pub fn export_columns(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        prior: f64,
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        let mut scales = self.column_totals(workers)?;
-        scales
-            .iter_mut()
-            .for_each(|total| *total = (*total + prior * self.n_rows() as f64).recip());
-        self.export(workers, order, out, |row, out| {
-            for (out, &topic) in out.iter_mut().zip(order) {
-                *out = (f64::from(row[topic].max(0.0)) + prior) * scales[topic];
-            }
-        })
-    }
-
-    fn export(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        mut out: ArrayViewMut2<f64>,
-        convert: impl Fn(&[f32], &mut [f64]) + Sync,
-    ) -> Result<()> {
-        let Layout {
-            n_topics, width, ..
-        } = self.layout;
-        require(
-            order.len() == n_topics && order.iter().all(|&topic| topic < n_topics),
-            "The order must list every topic.",
-        )?;
-        require(
-            out.dim() == (self.n_rows(), n_topics) && out.is_standard_layout(),
-            "The output has the wrong shape.",
-        )?;
-        let tasks = self
-            .cells
-            .chunks(ROWS_PER_TASK * width)
-            .zip(out.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK));
-        self.for_cells(workers).map(tasks, |(cells, out)| {
-            let out = out.into_slice().expect("the layout was checked");
-            for (row, out) in cells
-                .chunks_exact(width)
-                .zip(out.chunks_exact_mut(n_topics))
-            {
-                convert(row, out);
-            }
-        })?;
-        Ok(())
     }
 }
 

@@ -4,10 +4,11 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayView2;
 
 use super::dirichlet::bound_terms;
 use super::document::{Document, Patience};
+use super::estimates::Estimates;
 use super::passes::{Pass, shard_ranges};
 use super::start::Start;
 use super::table::{FLOOR, Layout, TASK_STEPS, TYPICAL_PASSES, Table, add_up};
@@ -212,25 +213,8 @@ impl Variational {
         bound_terms(workers, &self.lambda, self.pseudo_counts.as_ref())
     }
 
-    /// Writes the mean of θ, with the topics in the given order.
-    pub fn export_documents(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.gamma
-            .export_rows(workers, order, &vec![0.0; self.layout.n_topics], out)
-    }
-
-    /// Writes the mean of β, one row a word, with the topics in the given order.
-    pub fn export_words(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.lambda.export_columns(workers, order, 0.0, out)
+    pub fn estimates(&self) -> Estimates<'_> {
+        Estimates::new(&self.gamma, &self.lambda)
     }
 }
 

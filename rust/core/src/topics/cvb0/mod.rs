@@ -9,8 +9,9 @@ mod sweep;
 mod tiles;
 
 use fearless_simd::Level;
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayView2;
 
+use super::estimates::Estimates;
 use super::start::Start;
 use super::table::{Layout, Table};
 use crate::buffer::Buffer;
@@ -151,27 +152,7 @@ impl Cvb0 {
         Ok(statistics)
     }
 
-    /// Writes the posterior mean of θ, with the topics in the given order.
-    pub fn export_documents(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.counts
-            .documents
-            .export_rows(workers, order, &self.alpha, out)
-    }
-
-    /// Writes the posterior mean of β, one row a word, with the topics in the given order.
-    pub fn export_words(
-        &self,
-        workers: Workers,
-        order: &[usize],
-        out: ArrayViewMut2<f64>,
-    ) -> Result<()> {
-        self.counts
-            .words
-            .export_columns(workers, order, self.eta, out)
+    pub fn estimates(&self) -> Estimates<'_> {
+        Estimates::new(&self.counts.documents, &self.counts.words).smoothed(&self.alpha, self.eta)
     }
 }
