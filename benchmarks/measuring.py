@@ -8,6 +8,9 @@ from collections import defaultdict
 from typing import NamedTuple
 from unittest import mock
 
+# After a job, OpenBLAS's and OpenMP's threads spin for a while, and would slow the next one.
+SETTLE_SECONDS = 0.2
+
 
 class Grid(NamedTuple):
     corpora: list
@@ -38,6 +41,7 @@ def alternate(repeats, **jobs):
     """
     times, results = defaultdict(list), defaultdict(list)
     for seed, (name, job) in itertools.product(range(repeats), jobs.items()):
+        time.sleep(SETTLE_SECONDS)
         seconds, result = job(seed)
         times[name].append(seconds)
         results[name].append(result)

@@ -77,7 +77,7 @@ class _Algebra:
         _core.subtract(basis, coefficients.astype(np.float32), block, self._threads)
         return coefficients
 
-    def combine(self, basis: Block, coefficients: Floats) -> Block:
+    def combine(self, basis: Block, coefficients: NDArray[np.floating]) -> Block:
         out = np.zeros((self.short, WIDTH), np.float32)
         _core.subtract(basis, np.ascontiguousarray(-coefficients, np.float32), out, self._threads)
         return out
