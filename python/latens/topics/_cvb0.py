@@ -52,10 +52,8 @@ class Cvb0:
         if not self._is_learning:
             return
         if self._priors.learns_alpha:
-            draws = self._alpha_draws
-            draws = np.full_like(draws, draws.mean()) if self._priors.is_symmetric else draws
             chances = opportunities(self._lengths, self._alpha.sum(), self._repeats)
-            self._alpha = next_prior(draws, chances, USUAL_ALPHA)
+            self._alpha = next_prior(self._priors.pooled(self._alpha_draws), chances, USUAL_ALPHA)
         if self._priors.learns_eta:
             n_words = self._task.counts.n_words
             chances = n_words * opportunities(self._sizes, n_words * self._eta)

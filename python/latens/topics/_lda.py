@@ -251,9 +251,11 @@ class LDA(IterativeEstimator):
 
     def _method(self, task: Task) -> str:
         method = one_of("method", self.method, METHODS)
-        if method == "auto" and is_zero(self.topic_word_prior):
+        if method != "auto":
+            return method
+        if is_zero(self.topic_word_prior):
             return "variational"
-        return method if method != "auto" else "cvb0" if can_store(task) else "cvb0-stateless"
+        return "cvb0" if can_store(task) else "cvb0-stateless"
 
     def _before_fitting(self, task: Task) -> Attributes:
         seen = task.counts.n_documents, float(task.counts.word_totals.sum())

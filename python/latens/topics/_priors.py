@@ -28,6 +28,10 @@ class Priors:
     learns_eta: bool = False
     is_symmetric: bool = False
 
+    def pooled(self, by_topic: Floats) -> Floats:
+        """A statistic of α, averaged over the topics if they share one value."""
+        return np.full_like(by_topic, by_topic.mean()) if self.is_symmetric else by_topic
+
     def export(self, order: list[int], alpha: Floats, eta: float) -> dict[str, Any]:
         """The fitted attributes, given the topics' order and the values reached."""
         by_word = self.eta[order] if self.eta.ndim == 2 else self.eta

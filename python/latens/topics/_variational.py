@@ -96,8 +96,7 @@ class Batch:
         if self._priors.learns_alpha:
             # The step is taken in the statistics, since a few documents alone have no best α.
             current = digamma(self._alpha) - digamma(self._alpha.sum())
-            target = current + step * (mean_logs - current)
-            target = np.full_like(target, target.mean()) if self._priors.is_symmetric else target
+            target = self._priors.pooled(current + step * (mean_logs - current))
             self._alpha = likeliest(self._alpha, target, limits=LIMITS)
         if self._priors.learns_eta and self._pseudo_counts is None:
             n_words = self._task.counts.n_words
