@@ -7,12 +7,17 @@ from latens._core import simd_level
 from latens._lazy import lazy_attributes
 
 if TYPE_CHECKING:
-    from latens import text, topics
+    from latens import hmm, text, topics
     from latens._persistence import load
     from latens._topic_model import TopicModel
 
-__all__ = ["TopicModel", "__version__", "load", "simd_level", "text", "topics"]
+__all__ = ["TopicModel", "__version__", "hmm", "load", "simd_level", "text", "topics"]
 
 __getattr__, __dir__ = lazy_attributes(
-    globals(), TopicModel="_topic_model", load="_persistence", text="text", topics="topics"
+    globals(),
+    TopicModel="_topic_model",
+    hmm="hmm",
+    load="_persistence",
+    text="text",
+    topics="topics",
 )

@@ -12,6 +12,11 @@ from latens._types import AnyPath
 
 # The only classes that a file can name, and where they live.
 MODULES = {
+    "CategoricalHMM": "latens.hmm",
+    "GaussianHMM": "latens.hmm",
+    "GMMHMM": "latens.hmm",
+    "MultinomialHMM": "latens.hmm",
+    "PoissonHMM": "latens.hmm",
     "LDA": "latens.topics",
     "LSA": "latens.topics",
     "MixtureOfUnigrams": "latens.topics",

@@ -1,6 +1,7 @@
 //! `latens._core`: converts arguments, releases the GIL and calls the core.
 
 mod call;
+mod hmm;
 mod sparse;
 mod text;
 mod topics;
@@ -9,6 +10,12 @@ mod topics;
 mod _core {
     use latens_core::simd;
     use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::hmm::Hmm;
+
+    #[pymodule_export]
+    const MAX_STATES: usize = latens_core::hmm::MAX_STATES;
 
     #[pymodule_export]
     use crate::sparse::{is_tidy, totals};

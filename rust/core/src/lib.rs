@@ -2,6 +2,7 @@
 
 mod buffer;
 pub mod error;
+pub mod hmm;
 pub mod parallel;
 pub mod ragged;
 mod random;

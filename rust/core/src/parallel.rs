@@ -30,6 +30,19 @@ impl<'a> Workers<'a> {
         }
     }
 
+    pub fn threads(self) -> usize {
+        self.threads
+    }
+
+    /// For a long loop on the calling thread.
+    pub fn check_interrupt(self) -> Result<()> {
+        if (self.interrupted)() {
+            Err(Error::Interrupted)
+        } else {
+            Ok(())
+        }
+    }
+
     /// These workers, or the calling thread alone if a job of `steps` is too small to share.
     pub fn for_steps(self, steps: usize) -> Self {
         let threads = if steps < SMALL_JOB { 1 } else { self.threads };

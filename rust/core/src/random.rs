@@ -19,6 +19,13 @@ impl Stream {
         ((self.bits() >> 40) + 1) as f32 / (1 << 24) as f32
     }
 
+    /// An index, drawn in proportion to the weights of which these are the running totals.
+    pub fn choose(&mut self, running_totals: &[f64]) -> usize {
+        let fraction = ((self.bits() >> 11) + 1) as f64 / (1_u64 << 53) as f64;
+        let target = fraction * running_totals[running_totals.len() - 1];
+        running_totals.partition_point(|&total| total < target)
+    }
+
     /// The number of heads in `tosses` tosses of a fair coin.
     pub fn heads(&mut self, tosses: u32) -> u32 {
         let whole_words: u32 = (0..tosses / 64).map(|_| self.bits().count_ones()).sum();

@@ -5,6 +5,7 @@
 
 mod cast;
 mod math;
+pub(crate) mod octet;
 
 pub use fearless_simd::Level;
 use fearless_simd::{f32x4, prelude::*};

@@ -1,0 +1,132 @@
+"""The base of the five models: inference, with fitting and files added."""
+
+import math
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from latens import _core
+from latens._checks import generator, is_auto, real_number, thread_count, whole_number
+from latens._em import Schedule, run_em
+from latens._persistence import Persistent
+from latens.hmm._inference import Inference, column_names
+from latens.hmm._results import Monitor
+from latens.hmm._sequences import Sequences, as_sequences
+from latens.hmm._training import BaumWelch, Learner
+from latens.hmm._trellis import Parameters
+
+# The default tolerance, in log-likelihood for each step of the data.
+TOLERANCE = 1e-8
+# A restart is dropped once this many more steps like its last could not catch the best fit.
+HORIZON = 200
+
+
+class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[misc]
+    _optional_state: ClassVar[tuple[str, ...]] = (
+        "history_",
+        "n_iter_",
+        "converged_",
+        "unused_states_",
+        "feature_names_in_",
+        "_log_likelihoods",
+    )
+    startprob_prior: Any
+    transmat_prior: Any
+    n_iter: int
+    tol: float | None
+    n_init: int | str
+    verbose: bool
+    progress: bool | None
+    params: str
+    init_params: str
+
+    def _set_up(self, arguments: dict[str, Any]) -> None:
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    @property
+    def n_features(self) -> int | None:
+        """The columns of an observation, or the size of the alphabet."""
+        stated: int | None = vars(self).get("_n_features")
+        emission = vars(self).get(self._main_attribute())
+        return stated if emission is None or emission.ndim < 2 else emission.shape[-1]
+
+    @n_features.setter
+    def n_features(self, value: int | None) -> None:
+        self._n_features = value
+
+    @property
+    def monitor_(self) -> Monitor:
+        history = list(vars(self).get("_log_likelihoods", ()))
+        converged = vars(self).get("converged_", False)
+        return Monitor(converged, history, len(history), self.n_iter, self.tol, self.verbose)
+
+    def fit(self, X: Any, lengths: Any = None, *, states: Any = None) -> Self:
+        """Learn the parameters by Baum-Welch, keeping the best of several starts.
+
+        Parameters named in `init_params`, and any not yet assigned, are drawn afresh for each
+        start. Those in `params` are learned. A fit that fails leaves the model as it was.
+        """
+        whole_number("n_components", self.n_components, 1, _core.MAX_STATES)
+        thread_count(self.n_jobs)
+        for name in "params", "init_params":
+            if not isinstance(getattr(self, name), str):
+                raise TypeError(
+                    f"{name} must be a string of letters from {''.join(self._attributes)!r}."
+                )
+        kept = {
+            name: vars(self)[name]
+            for letter, name in self._attributes.items()
+            if letter not in self.init_params and name in vars(self)
+        }
+        learner = self._learner(X, lengths, states, kept)
+        schedule = self._schedule(learner.sequences, len(kept) < len(self._attributes))
+        problem = BaumWelch(self, learner, kept, schedule.max_iter, generator(self.random_state))
+        progress = True if self.verbose and self.progress is None else self.progress
+        fit = run_em(problem, schedule, label=type(self).__name__, progress=progress)
+
+        for name in self._optional_state:
+            self.__dict__.pop(name, None)
+        self.__dict__.update(fit.parameters, **learner.found)
+        self.history_ = np.array(fit.history)
+        self.n_iter_, self.converged_ = len(fit.history), fit.converged
+        if (names := column_names(X)) is not None:
+            self.feature_names_in_ = names
+        if unused := vars(self)["unused_states_"]:
+            warnings.warn(
+                f"Unused states: {', '.join(map(str, unused))}. No step is likely to be in them. "
+                "Use fewer states, or start them nearer the data.",
+                stacklevel=2,
+            )
+        return self
+
+    def _schedule(self, sequences: Sequences, draws: bool) -> Schedule:
+        n_steps, n_columns = sequences.values.shape
+        tol = TOLERANCE * n_steps if self.tol is None else real_number("tol", self.tol, -math.inf)
+        if is_auto(self.n_init):
+            work = n_steps * self.n_components * (4 + n_columns + self.n_components / 8)
+            n_init = 1 if work > 1e9 else min(max(int(3e6 / work), 3), 30)
+        else:
+            n_init = whole_number("n_init", self.n_init, 1)
+        max_iter = whole_number("n_iter", self.n_iter, 0)
+        horizon = HORIZON if tol > 0 else math.inf
+        return Schedule(max_iter, max(tol, 0), n_init if draws else 1, True, horizon)
+
+    def _training_data(self, X: Any, lengths: Any, states: Any) -> Sequences:
+        sequences = as_sequences(X, lengths, states, self.n_components, self._convert)
+        self._check_values(sequences, {})
+        return sequences
+
+    def _learner(self, X: Any, lengths: Any, states: Any, kept: Parameters) -> Learner:
+        """The family's part of a fit. `kept` has the parameters that are not to be drawn."""
+        raise NotImplementedError
+
+    def _require_fit(self) -> None:
+        self._without_data().core()
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        self._require_fit()

@@ -1,0 +1,71 @@
+"""Filtering of a sequence that is still arriving."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from latens._checks import whole_number
+from latens._types import Floats
+from latens.hmm._results import Filtered, Forecast
+from latens.hmm._sequences import Sequences
+from latens.hmm._trellis import impossible
+
+if TYPE_CHECKING:
+    from latens.hmm._inference import Inference
+
+
+class Stream:
+    """Keeps one probability for each state, however many observations it has seen.
+
+    `n_steps` counts them and `log_likelihood` is their score.
+    """
+
+    def __init__(self, model: "Inference") -> None:
+        model._without_data().core()
+        self._model = model
+        # Log-probabilities of the next state. A state may be too unlikely for any other form.
+        self._ahead: Floats | None = None
+        self.n_steps = 0
+        self.log_likelihood = 0.0
+
+    def update(self, X: Any) -> Filtered:
+        """Take the next observation, or several rows of them, and return a row for each.
+
+        If that fails, the stream stays as it was.
+        """
+        trellis = self._model._trellis(self._as_rows(X), None, None)
+        values, lengths, _ = trellis.sequences
+        if lengths is not None and len(lengths) > 1:
+            raise ValueError(f"X has {len(lengths)} sequences, and a stream follows one.")
+        # The belief at a missing step is the prediction for that step.
+        extended = Sequences(np.concatenate([values, np.full((1, values.shape[1]), np.nan)]))
+        beliefs = np.empty((len(values) + 1, len(trellis.start)))
+        predictive = np.empty(len(values) + 1)
+        score = trellis._replace(sequences=extended).core().resume(self._ahead, beliefs, predictive)
+        if score == -math.inf:
+            trellis.check()
+            step = self.n_steps + np.argmax(~(predictive > -math.inf))
+            raise ValueError(impossible(f"step {step}"))
+        self._ahead = beliefs[-1].copy()
+        self.n_steps += len(values)
+        self.log_likelihood += float(predictive[:-1].sum())
+        return Filtered(np.exp(beliefs[:-1]), predictive[:-1])
+
+    def forecast(self, steps: int) -> Forecast:
+        """The state probabilities and the mean observation for each of the next `steps`."""
+        model = self._model
+        states = np.empty((whole_number("steps", steps, 0), model.n_components))
+        ahead = model.startprob_ if self._ahead is None else np.exp(self._ahead)
+        for row in states:
+            row[:] = ahead / ahead.sum()
+            ahead = row @ model.transmat_
+        return Forecast(states, states @ model._mean_observations())
+
+    def _as_rows(self, X: Any) -> Any:
+        if isinstance(X, str):
+            return X
+        if not hasattr(X, "__len__"):
+            return [X]
+        is_one_row = self._model._n_columns(vars(self._model)) > 1 and np.ndim(X) == 1
+        return np.asanyarray(X)[None] if is_one_row else X
