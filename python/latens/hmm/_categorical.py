@@ -152,7 +152,8 @@ class _Learner(Learner):
     def maximise(self, old: Parameters, statistics: Floats, letters: str) -> dict[str, Any]:
         if "e" not in letters:
             return {}
-        counts = statistics.reshape(self.n_symbols + 1, -1)[:-1, : self.n_states].T
+        counts = statistics.reshape(-1, self.n_symbols + 2, 8).mT.reshape(-1, self.n_symbols + 2)
+        counts = counts[: self.n_states, : self.n_symbols]
         return {"emissionprob_": self.prior.mode(counts, old["emissionprob_"])}
 
     def log_prior(self, parameters: Parameters, letters: str) -> float:

@@ -99,9 +99,9 @@ class Inference:
 
     def forecast(self, X: Any, steps: int) -> Forecast:
         """The state probabilities and the mean observation for the `steps` after one sequence."""
-        values, lengths, _ = self._trellis(X, None, None).sequences
-        if lengths is not None and len(lengths) > 1:
-            raise ValueError(f"X has {len(lengths)} sequences. Forecast one at a time.")
+        sequences = self._trellis(X, None, None).sequences
+        sequences.require_one("a forecast")
+        values = sequences.values
         stream, rows = self.stream(), BLOCK_VALUES // len(self.startprob_)
         for first in range(0, len(values), rows):
             stream.update(values[first : first + rows])
@@ -153,6 +153,8 @@ class Inference:
     def _trellis(self, X: Any, lengths: Any, states: Any) -> Trellis:
         if type(X) is not np.ndarray:
             self._check_column_names(X)
+        elif lengths is None and states is None and X.ndim == 2 and X.size:
+            return self._bind(self.__dict__, Sequences(self._convert(X)))
         sequences = as_sequences(X, lengths, states, self.n_components, self._convert)
         return self._bind(self.__dict__, sequences)
 

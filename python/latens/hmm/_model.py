@@ -1,6 +1,7 @@
 """The base of the five models: inference, with fitting and files added."""
 
 import math
+import reprlib
 import warnings
 from typing import Any, ClassVar, Self
 
@@ -32,6 +33,7 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
         "feature_names_in_",
         "_log_likelihoods",
     )
+    unused_states_: list[int]
     startprob_prior: Any
     transmat_prior: Any
     n_iter: int
@@ -95,9 +97,9 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
         self.n_iter_, self.converged_ = len(fit.history), fit.converged
         if (names := column_names(X)) is not None:
             self.feature_names_in_ = names
-        if unused := vars(self)["unused_states_"]:
+        if unused := self.unused_states_:
             warnings.warn(
-                f"Unused states: {', '.join(map(str, unused))}. No step is likely to be in them. "
+                f"Unused states: {reprlib.repr(unused)}. No step is likely to be in them. "
                 "Use fewer states, or start them nearer the data.",
                 stacklevel=2,
             )

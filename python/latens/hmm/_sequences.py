@@ -3,8 +3,9 @@
 import math
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +19,15 @@ BLOCK_VALUES = 1 << 18
 LARGEST = 1e140
 
 
-class Sequences(NamedTuple):
+@dataclass(slots=True)
+class Sequences:
     values: Matrix
     lengths: NDArray[np.uintp] | None = None
     states: Matrix | None = None
+
+    def require_one(self, job: str) -> None:
+        if self.lengths is not None and len(self.lengths) > 1:
+            raise ValueError(f"X has {len(self.lengths)} sequences, and {job} takes one at a time.")
 
     def name_step(self, row: int) -> str:
         if self.lengths is None or len(self.lengths) == 1:
@@ -192,9 +198,9 @@ def _with_states(sequences: Sequences, states: Any, n_states: int) -> Sequences:
             f"states has {known.size} values and X has {len(sequences.values)} rows. "
             "Give one for each step, and -1 where it is unknown."
         )
-    sequences._replace(values=known).refuse(
+    replace(sequences, values=known).refuse(
         lambda block: (block >= n_states) | (is_not_a_count(block) & (block != -1)),
         f"Give states from 0 to {n_states - 1}, and -1 where the state is unknown.",
         name="states",
     )
-    return sequences._replace(states=known)
+    return replace(sequences, states=known)

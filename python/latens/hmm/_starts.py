@@ -21,7 +21,7 @@ class Excerpt:
     """Evenly spaced stretches of the data, or all of it if it is small."""
 
     def __init__(self, sequences: Sequences, n_states: int) -> None:
-        values, lengths, known = sequences
+        values, lengths, known = sequences.values, sequences.lengths, sequences.states
         n_steps, self.n_states = len(values), n_states
         size = min(max(4096, 128 * n_states), max(MAX_VALUES // values.shape[1], 4 * STRETCHES))
         firsts = np.linspace(0, n_steps - size // STRETCHES, STRETCHES).astype(np.int64)

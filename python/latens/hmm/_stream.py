@@ -1,6 +1,7 @@
 """Filtering of a sequence that is still arriving."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,14 +36,13 @@ class Stream:
         If that fails, the stream stays as it was.
         """
         trellis = self._model._trellis(self._as_rows(X), None, None)
-        values, lengths, _ = trellis.sequences
-        if lengths is not None and len(lengths) > 1:
-            raise ValueError(f"X has {len(lengths)} sequences, and a stream follows one.")
+        trellis.sequences.require_one("a stream")
+        values = trellis.sequences.values
         # The belief at a missing step is the prediction for that step.
         extended = Sequences(np.concatenate([values, np.full((1, values.shape[1]), np.nan)]))
         beliefs = np.empty((len(values) + 1, len(trellis.start)))
         predictive = np.empty(len(values) + 1)
-        score = trellis._replace(sequences=extended).core().resume(self._ahead, beliefs, predictive)
+        score = replace(trellis, sequences=extended).core().resume(self._ahead, beliefs, predictive)
         if score == -math.inf:
             trellis.check()
             step = self.n_steps + np.argmax(~(predictive > -math.inf))

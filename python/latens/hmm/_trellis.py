@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -22,7 +23,8 @@ TINY_JOB = 1 << 14
 MAX_PATH_STEPS = 10**9
 
 
-class Trellis(NamedTuple):
+@dataclass(slots=True)
+class Trellis:
     """A model with its data. `check_values` raises for a value that no such model allows."""
 
     start: Floats
@@ -37,10 +39,10 @@ class Trellis(NamedTuple):
         self.check_values(self.sequences, self.parameters)
 
     def core(self, effort: int = 1) -> _core.Hmm:
-        start, transitions, family, (values, lengths, states), _, _, n_jobs = self
-        is_tiny = values.size * transitions.size * effort < TINY_JOB
-        threads = 0 if is_tiny else thread_count(n_jobs)
-        return _core.Hmm(start, transitions, family, values, lengths, states, threads)
+        data, transitions = self.sequences, self.transitions
+        is_tiny = data.values.size * transitions.size * effort < TINY_JOB
+        threads = 0 if is_tiny else thread_count(self.n_jobs)
+        return _core.Hmm(self.start, transitions, self.family, data.values, data.lengths, data.states, threads)
 
     def score(self) -> float:
         score = self.core().score()
@@ -64,7 +66,7 @@ class Trellis(NamedTuple):
 
     def posterior_path(self) -> Path:
         path = self.smooth().posteriors.argmax(axis=1)
-        along_path = self._replace(sequences=self.sequences._replace(states=path[:, None]))
+        along_path = replace(self, sequences=replace(self.sequences, states=path[:, None]))
         return Path(along_path.score(), path)
 
     def filter(self) -> Filtered:
@@ -99,9 +101,8 @@ class Trellis(NamedTuple):
         return np.empty((len(self.sequences.values), len(self.start)))
 
     def _core_for_paths(self, n: int) -> _core.Hmm:
-        values, lengths, _ = self.sequences
-        if lengths is not None and len(lengths) > 1:
-            raise ValueError(f"X has {len(lengths)} sequences. Ask for paths one at a time.")
+        self.sequences.require_one("a search for paths")
+        values = self.sequences.values
         # Each path also costs as much as some dozens of steps to keep.
         if n * (len(values) + 32) > MAX_PATH_STEPS:
             raise ValueError(

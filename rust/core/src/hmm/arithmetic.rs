@@ -136,6 +136,21 @@ impl Arithmetic {
         }
     }
 
+    /// The same as adding a product to an empty sum, but without its exponential.
+    #[inline(always)]
+    pub fn sum_of_product<S: Simd>(self, a: f64x8<S>, b: f64x8<S>) -> Sum<S> {
+        let (value, mut sum) = (self.times(a, b), self.empty_sum(a.simd));
+        sum.multiple = value
+            .simd_gt(sum.value)
+            .select(f64x8::splat(a.simd, 1.0), sum.multiple);
+        sum.value = if self == Logarithmic {
+            sum.value.max(value)
+        } else {
+            value
+        };
+        sum
+    }
+
     #[inline(always)]
     pub fn add_product<S: Simd>(self, sum: &mut Sum<S>, a: f64x8<S>, b: f64x8<S>) {
         match self {

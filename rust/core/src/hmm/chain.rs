@@ -63,6 +63,7 @@ pub struct Chain {
     transitions: Vec<f64>,
     /// Whether a message could fall below `TRUSTED`. None is less than the least transition.
     pub(super) has_faint_links: bool,
+    is_triangular: OnceLock<bool>,
     matrices: [[OnceLock<Matrix>; 2]; 2],
     incoming: OnceLock<Ragged<(usize, f64)>>,
 }
@@ -88,6 +89,7 @@ impl Chain {
             },
             has_faint_links: transitions.iter().any(|&p| p < TRUSTED),
             transitions,
+            is_triangular: OnceLock::new(),
             matrices: Default::default(),
             incoming: OnceLock::new(),
         })
@@ -106,6 +108,15 @@ impl Chain {
                 Direction::Backward => self.transitions[target * n + source],
             })
         })
+    }
+
+    pub(super) fn is_left_to_right(&self) -> bool {
+        let rows = self.transitions.chunks_exact(self.n_states()).enumerate();
+        let is_triangular = move || {
+            rows.rev()
+                .all(|(i, row)| row[..i].iter().all(|&p| p == 0.0))
+        };
+        self.has_faint_links && *self.is_triangular.get_or_init(is_triangular)
     }
 
     pub(super) fn transitions(&self) -> &[f64] {
@@ -146,11 +157,15 @@ impl Chain {
 pub(super) fn check_distributions(name: &str, values: &[f64], width: usize) -> Result<()> {
     require(width > 0, "A distribution needs at least one outcome.")?;
     for (index, row) in values.chunks_exact(width).enumerate() {
-        let total: f64 = row.iter().sum();
+        let (total, is_negative) = row.iter().fold((0.0, false), |(total, is_negative), &p| {
+            (total + p, is_negative | (p < 0.0))
+        });
+        if !is_negative && (total - 1.0).abs() <= SUM_TOLERANCE {
+            continue;
+        }
         let fault = match row.iter().find(|p| p.is_nan() || **p < 0.0) {
             Some(value) => format!("holds {value}"),
-            None if (total - 1.0).abs() > SUM_TOLERANCE => format!("sums to {total}"),
-            None => continue,
+            None => format!("sums to {total}"),
         };
         let place = if values.len() > width {
             format!("Row {index} of {name}")

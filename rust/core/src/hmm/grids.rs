@@ -6,12 +6,12 @@ use std::slice::{ChunksExact, ChunksExactMut};
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use crate::simd::Level;
-use crate::simd::octet::{Octet, transpose};
+use crate::simd::octet::{Octet, look_up, transpose};
 
 /// A block of this many rows stays in cache. An even number would crowd a few cache sets.
-const BLOCK_ROWS: usize = 31;
+pub(super) const BLOCK_ROWS: usize = 31;
 
-pub(super) fn blocks(rows: usize) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn blocks(rows: usize) -> impl DoubleEndedIterator<Item = Range<usize>> {
     (0..rows)
         .step_by(BLOCK_ROWS)
         .map(move |first| first..rows.min(first + BLOCK_ROWS))
@@ -47,6 +47,38 @@ impl Lattice {
     #[inline(always)]
     pub fn row_mut(&mut self, row: usize) -> &mut [Octet] {
         &mut self.cells[row * self.width..][..self.width]
+    }
+
+    /// Copies the first `rows` rows into `lanes`: lane by lane, row by row, eight states to a cell.
+    pub fn split_lanes(&self, level: Level, rows: usize, lanes: &mut [Octet]) {
+        let n_panels = self.width.div_ceil(8);
+        dispatch!(level, simd => for row in 0..rows {
+            for (panel, cells) in self.row(row).chunks(8).enumerate() {
+                let mut square = [f64x8::splat(simd, 0.0); 8];
+                for (i, vector) in square.iter_mut().enumerate() {
+                    *vector = cells[i.min(cells.len() - 1)].load(simd);
+                }
+                transpose(&mut square);
+                for (lane, vector) in square.into_iter().enumerate() {
+                    lanes[(lane * rows + row) * n_panels + panel].store(vector);
+                }
+            }
+        });
+    }
+
+    /// The reverse of `split_lanes`.
+    pub fn join_lanes(&mut self, level: Level, rows: usize, lanes: &[Octet]) {
+        let n_panels = self.width.div_ceil(8);
+        dispatch!(level, simd => for row in 0..rows {
+            for (panel, cells) in self.row_mut(row).chunks_mut(8).enumerate() {
+                let places = std::array::from_fn(|lane| ((lane * rows + row) * n_panels + panel) as u64);
+                for (i, vector) in look_up(simd, lanes, &places).into_iter().enumerate() {
+                    if let Some(cell) = cells.get_mut(i) {
+                        cell.store(vector);
+                    }
+                }
+            }
+        });
     }
 
     pub fn lane(&self, row: usize, lane: usize) -> impl Iterator<Item = f64> + Clone {
@@ -92,6 +124,11 @@ impl Block {
     }
 
     #[inline(always)]
+    pub(super) fn cells_mut(&mut self) -> &mut [Octet] {
+        &mut self.cells[..self.rows * self.width]
+    }
+
+    #[inline(always)]
     pub(super) fn at(&self, row: usize, column: usize) -> &Octet {
         &self.cells[column * self.rows + row]
     }
@@ -116,15 +153,10 @@ impl Block {
         self.cells[..self.rows * self.width].chunks_exact_mut(self.rows)
     }
 
-    /// For each lane, eight columns of a row from `first` on. Past the last column it repeats.
+    /// The columns from `first` on. Past the last column it repeats.
     #[inline(always)]
-    pub(super) fn by_lane<S: Simd>(&self, simd: S, row: usize, first: usize) -> [f64x8<S>; 8] {
-        let mut square = [f64x8::splat(simd, 0.0); 8];
-        for (i, vector) in square.iter_mut().enumerate() {
-            *vector = self.at(row, (first + i).min(self.width - 1)).load(simd);
-        }
-        transpose(&mut square);
-        square
+    pub(super) fn eight_columns(&self, first: usize) -> [&[Octet]; 8] {
+        std::array::from_fn(|i| self.column((first + i).min(self.width - 1)))
     }
 
     #[inline(always)]
@@ -184,6 +216,17 @@ impl Block {
             }
         }
     }
+}
+
+/// For each lane, its numbers in one row of eight columns.
+#[inline(always)]
+pub(super) fn by_lane<S: Simd>(simd: S, columns: &[&[Octet]; 8], row: usize) -> [f64x8<S>; 8] {
+    let mut square = [f64x8::splat(simd, 0.0); 8];
+    for (vector, column) in square.iter_mut().zip(columns) {
+        *vector = column[row].load(simd);
+    }
+    transpose(&mut square);
+    square
 }
 
 /// How many `f64` fill one register.

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, Sum};
 use super::grids::lanes_of_f64;
 use crate::simd::octet::Octet;
 
@@ -93,6 +93,12 @@ impl Matrix {
         !self.sources.is_empty()
     }
 
+    /// A row of weights for each of the `n` sources. The caller may know `n` as a constant.
+    #[inline(always)]
+    pub fn dense_panel(&self, panel: usize, n: usize) -> &[Octet] {
+        &self.weights[panel * n..][..n]
+    }
+
     /// Every stored (source, weight) of a target. Some weights are zero.
     #[inline(always)]
     pub fn entries(&self, target: usize) -> impl Iterator<Item = (usize, f64)> {
@@ -146,17 +152,18 @@ impl Matrix {
         let mut sums = [arithmetic.empty_sum(simd); TILE];
         if n > 8 && self.is_sparse() {
             let entries = self.panels[panel].clone();
-            for (weights, sources) in self.weights[entries.clone()]
+            let entries = self.weights[entries.clone()]
                 .iter()
-                .zip(&self.sources[entries])
-            {
+                .zip(&self.sources[entries]);
+            for (position, (weights, sources)) in entries.enumerate() {
                 for (i, sum) in sums.iter_mut().enumerate() {
                     let x = x[usize::from(sources[first_lane + i])].load(simd);
-                    arithmetic.add_product(sum, x, f64x8::splat(simd, weights.0[first_lane + i]));
+                    let weight = f64x8::splat(simd, weights.0[first_lane + i]);
+                    add_term(arithmetic, position, sum, x, weight);
                 }
             }
         } else {
-            for (weights, x) in self.weights[panel * n..][..n].iter().zip(x) {
+            for (weights, x) in self.dense_panel(panel, n).iter().zip(x) {
                 for (i, sum) in sums.iter_mut().enumerate() {
                     let weight = f64x8::splat(simd, weights.0[first_lane + i]);
                     arithmetic.add_product(sum, x.load(simd), weight);
@@ -186,8 +193,19 @@ impl Matrix {
                 let mut sum = arithmetic.empty_sum(simd);
                 for entry in entries.clone() {
                     let sources = &self.sources[entry];
-                    let x = f64x8::from_fn(simd, |lane| x[usize::from(sources[lane])]);
-                    arithmetic.add_product(&mut sum, x, self.weights[entry].load(simd));
+                    let first = sources[0];
+                    // In a banded matrix the sources lie side by side.
+                    let x = match *sources == std::array::from_fn(|lane| first + lane as u16) {
+                        true => f64x8::from_slice(simd, &x[first.into()..][..8]),
+                        false => f64x8::from_fn(simd, |lane| x[usize::from(sources[lane])]),
+                    };
+                    add_term(
+                        arithmetic,
+                        entry - entries.start,
+                        &mut sum,
+                        x,
+                        self.weights[entry].load(simd),
+                    );
                 }
                 out.store(arithmetic.times(arithmetic.total(sum), factor));
             }
@@ -210,6 +228,21 @@ impl Matrix {
                 _ => panels::<S, 1>(arithmetic, weights, x, factor, out),
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_term<S: Simd>(
+    arithmetic: Arithmetic,
+    position: usize,
+    sum: &mut Sum<S>,
+    x: f64x8<S>,
+    weight: f64x8<S>,
+) {
+    if position == 0 && arithmetic == Arithmetic::Logarithmic {
+        *sum = arithmetic.sum_of_product(x, weight);
+    } else {
+        arithmetic.add_product(sum, x, weight);
     }
 }
 

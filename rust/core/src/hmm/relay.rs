@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::arithmetic::Arithmetic;
 use super::chain::Direction;
-use super::grids::{Lattice, peak};
+use super::grids::{peak, reserve};
 use super::plan::{Bundle, Joints, Piece};
 use super::sweep::Sweep;
 use crate::simd::octet::Octet;
@@ -23,9 +23,11 @@ pub(super) struct Relay<'a> {
     pub sweep: Sweep<'a>,
     pub bundle: &'a Bundle,
     pub direction: Direction,
+    /// Whether the chain could forget how it began.
+    pub forgets: bool,
     /// The message with which each lane begins.
     pub entries: &'a mut Vec<Octet>,
-    pub earlier: &'a mut Vec<Octet>,
+    pub spare: &'a mut Vec<Octet>,
 }
 
 impl Relay<'_> {
@@ -52,18 +54,36 @@ impl Relay<'_> {
             }
             (round + 1..count).for_each(|position| self.hand_over(position));
         }
-        for position in rounds..count {
-            let lane = self.lane(position);
-            let (from, to) = self.ends(&self.bundle.pieces()[lane]);
-            if position > 0 {
-                self.hand_over(position);
-            }
-            self.enter(lane, from);
-            self.sweep.alone(lane, from, to);
+        if rounds < count {
+            self.one_by_one(entry);
         }
     }
 
-    /// How many rounds to try before sweeping the pieces that are left one by one.
+    fn one_by_one(&mut self, entry: &[f64]) {
+        let Sweep {
+            level, arithmetic, ..
+        } = self.sweep;
+        let (rows, width) = (self.bundle.rows(), entry.len().div_ceil(8));
+        let (mut message, mut lanes) = (std::mem::take(self.entries), std::mem::take(self.spare));
+        message.clear();
+        message.resize(width, Octet::splat(arithmetic.zero()));
+        bytemuck::cast_slice_mut(&mut message)[..entry.len()].copy_from_slice(entry);
+        reserve(&mut lanes, 8 * rows * width);
+        self.sweep.emissions.split_lanes(level, rows, &mut lanes);
+        for position in 0..self.bundle.pieces().len() {
+            let lane = self.lane(position);
+            let ends = self.ends(&self.bundle.pieces()[lane]);
+            self.sweep
+                .alone(lane, ends, &mut message, &mut lanes[lane * rows * width..]);
+            let values: &mut [f64] = bytemuck::cast_slice_mut(&mut message);
+            let excess = excess(arithmetic, self.bundle.joints, values.iter().copied());
+            values.iter_mut().for_each(|value| *value -= excess);
+        }
+        self.sweep.messages.join_lanes(level, rows, &lanes);
+        (*self.entries, *self.spare) = (message, lanes);
+    }
+
+    /// How many rounds to try before sweeping the pieces one by one.
     fn patience(&self) -> usize {
         let Sweep {
             matrix, arithmetic, ..
@@ -72,6 +92,7 @@ impl Relay<'_> {
         match self.bundle.joints {
             _ if matrix.n <= if is_logarithmic { 2 } else { FEW_STATES } => 8,
             Joints::Exact => 0,
+            _ if !self.forgets => 0,
             // States that are all but lost, in a sparse chain, are the mark of a long memory.
             _ if matrix.is_sparse() && is_logarithmic => 0,
             _ => 3,
@@ -108,17 +129,9 @@ impl Relay<'_> {
     fn hand_over(&mut self, position: usize) {
         let (giver, taker) = (self.lane(position - 1), self.lane(position));
         let (_, row) = self.ends(&self.bundle.pieces()[giver]);
-        let excess = excess(
-            self.sweep.arithmetic,
-            self.bundle,
-            self.sweep.messages,
-            giver,
-        );
-        for (entry, value) in self
-            .entries
-            .iter_mut()
-            .zip(self.sweep.messages.lane(row, giver))
-        {
+        let message = self.sweep.messages.lane(row, giver);
+        let excess = excess(self.sweep.arithmetic, self.bundle.joints, message.clone());
+        for (entry, value) in self.entries.iter_mut().zip(message) {
             entry.0[taker] = value - excess;
         }
     }
@@ -149,9 +162,8 @@ impl Relay<'_> {
                 }
             };
             if is_repeat {
-                self.earlier.clear();
-                self.earlier
-                    .extend_from_slice(self.sweep.messages.row(next));
+                reserve(self.spare, self.entries.len());
+                self.spare[..self.entries.len()].copy_from_slice(self.sweep.messages.row(next));
             }
             self.sweep.abreast(row, next);
             row = next;
@@ -170,16 +182,18 @@ impl Relay<'_> {
     #[inline(always)]
     fn rejoin<S: Simd>(&mut self, simd: S, row: usize) -> bool {
         let (arithmetic, messages) = (self.sweep.arithmetic, &mut *self.sweep.messages);
-        let is_exact = self.bundle.joints == Joints::Exact;
+        let (earlier, is_exact) = (
+            &self.spare[..messages.width],
+            self.bundle.joints == Joints::Exact,
+        );
         // Viterbi's messages are not scaled, so the rounds may differ by a constant.
         let mut lead = f64x8::splat(simd, 0.0);
         if arithmetic == Arithmetic::Viterbi && !is_exact {
-            lead = peak(simd, messages.row(row)).max(f64::MIN)
-                - peak(simd, self.earlier).max(f64::MIN);
+            lead = peak(simd, messages.row(row)).max(f64::MIN) - peak(simd, earlier).max(f64::MIN);
         }
         let rows = f64x8::load_array(simd, self.bundle.counts(|piece| piece.links + 1));
         let is_idle = rows.simd_le(row as f64);
-        for (now, earlier) in messages.row(row).iter().zip(&*self.earlier) {
+        for (now, earlier) in messages.row(row).iter().zip(earlier) {
             let (now, earlier) = (now.load(simd) - lead, earlier.load(simd));
             let mut meet = is_idle | now.simd_eq(earlier);
             if !is_exact {
@@ -191,7 +205,7 @@ impl Relay<'_> {
             }
         }
         if arithmetic == Arithmetic::Viterbi {
-            messages.row_mut(row).copy_from_slice(self.earlier);
+            messages.row_mut(row).copy_from_slice(earlier);
             messages.scales[row - 1].store(lead);
         }
         true
@@ -210,16 +224,14 @@ where
     }
 }
 
-/// What to subtract from the message that ends a lane, before another piece begins with it.
+/// What to subtract from the message that ends a piece, before another piece begins with it.
 pub(super) fn excess(
     arithmetic: Arithmetic,
-    bundle: &Bundle,
-    messages: &Lattice,
-    lane: usize,
+    joints: Joints,
+    message: impl Iterator<Item = f64>,
 ) -> f64 {
-    if arithmetic != Arithmetic::Viterbi || bundle.joints == Joints::Exact {
+    if arithmetic != Arithmetic::Viterbi || joints == Joints::Exact {
         return 0.0;
     }
-    let message = messages.lane(bundle.pieces()[lane].links, lane);
     message.fold(f64::MIN, f64::max) - arithmetic.fresh()
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::grids::Block;
+use super::grids::{Block, by_lane};
 use super::plan::{Bundle, Piece, Task};
 use crate::error::{Result, require};
 use crate::simd::Level;
@@ -46,7 +46,7 @@ impl<'a, T> Rows<'a, T> {
     }
 
     #[inline(always)]
-    fn of(&mut self, steps: Range<usize>) -> &mut [T] {
+    pub fn of(&mut self, steps: Range<usize>) -> &mut [T] {
         if steps.is_empty() {
             return &mut [];
         }
@@ -59,12 +59,13 @@ impl Rows<'_, f64> {
     pub fn write(&mut self, level: Level, bundle: &Bundle, rows: &Range<usize>, block: &Block) {
         let (steps, width) = (bundle.steps(rows, Piece::n_steps), self.width);
         let in_squares = width / 8 * 8;
-        dispatch!(level, simd => for row in 0..rows.len() {
-            for first in (0..in_squares).step_by(8) {
-                for (steps, values) in steps.iter().zip(block.by_lane(simd, row, first)) {
+        let (first_step, out) = (self.first_step, &mut *self.values);
+        dispatch!(level, simd => for first in (0..in_squares).step_by(8) {
+            let columns = block.eight_columns(first);
+            for row in 0..rows.len() {
+                for (steps, values) in steps.iter().zip(by_lane(simd, &columns, row)) {
                     if row < steps.len() {
-                        let step = steps.start + row - self.first_step;
-                        values.store_slice(&mut self.values[step * width + first..][..8]);
+                        values.store_slice(&mut out[(steps.start + row - first_step) * width + first..][..8]);
                     }
                 }
             }

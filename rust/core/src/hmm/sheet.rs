@@ -34,7 +34,7 @@ pub(super) type Blocks = [Block; 4];
 
 impl Sheet {
     pub fn bytes(&self) -> usize {
-        3 * self.emissions.cells.len() * size_of::<Octet>()
+        4 * self.emissions.cells.len() * size_of::<Octet>()
     }
 
     /// Evaluates the emissions of `bundle`.
@@ -56,12 +56,12 @@ impl Sheet {
         for rows in blocks(bundle.rows()) {
             let steps = bundle.steps(&rows, |piece| piece.links + 1);
             x.reshape(rows.len(), trellis.emission.n_columns());
-            trellis.data.observations.read(&steps, x);
+            trellis.data.observations.read(level, &steps, x);
             scores.reshape(rows.len(), n);
             let given = trellis.emission.evaluate(level, x, wanted, scores);
             if let Some(states) = trellis.data.known_states {
                 x.reshape(rows.len(), 1);
-                states.read(&steps, x);
+                states.read(level, &steps, x);
                 dispatch!(level, simd => rule_out_others(simd, x.column(0), given, scores));
             }
             specialised!(level, arithmetic, simd => self.store(simd, arithmetic, rows.clone(), given, scores));
@@ -80,24 +80,27 @@ impl Sheet {
         let n = scores.width();
         let cells = &mut self.emissions.cells[rows.start * n..rows.end * n];
         let shifts = &mut self.emissions.scales[rows];
+        let (n_rows, scores) = (scores.rows(), scores.cells());
         if given != Scores::LogDensities {
-            shifts.fill(Octet::default());
-            for (state, column) in scores.columns().enumerate() {
-                for (row, score) in cells.chunks_exact_mut(n).zip(column) {
-                    row[state].store(score.load(simd));
+            for (row, (cells, shift)) in cells.chunks_exact_mut(n).zip(shifts).enumerate() {
+                *shift = Octet::default();
+                for (state, cell) in cells.iter_mut().enumerate() {
+                    cell.store(scores[state * n_rows + row].load(simd));
                 }
             }
             return;
         }
         shifts.fill(Octet::splat(f64::MIN));
-        for column in scores.columns() {
+        for column in scores.chunks_exact(n_rows) {
             for (shift, score) in shifts.iter_mut().zip(column) {
                 shift.store(shift.load(simd).max(score.load(simd)));
             }
         }
-        for (state, column) in scores.columns().enumerate() {
-            for ((row, score), shift) in cells.chunks_exact_mut(n).zip(column).zip(&*shifts) {
-                row[state].store(arithmetic.of_log(score.load(simd) - shift.load(simd)));
+        for (row, (cells, shift)) in cells.chunks_exact_mut(n).zip(shifts).enumerate() {
+            for (state, cell) in cells.iter_mut().enumerate() {
+                cell.store(
+                    arithmetic.of_log(scores[state * n_rows + row].load(simd) - shift.load(simd)),
+                );
             }
         }
     }
@@ -109,7 +112,7 @@ impl Sheet {
             Direction::Backward => &mut self.backward,
         };
         messages.reshape(self.bundle.rows(), self.emissions.width);
-        let [spare, entries, earlier] = &mut self.spare_rows;
+        let [spare, entries, relay_spare] = &mut self.spare_rows;
         let matrix = trellis.chain.matrix(arithmetic, direction);
         let sweep = Sweep {
             level,
@@ -123,8 +126,9 @@ impl Sheet {
             sweep,
             bundle: &self.bundle,
             direction,
+            forgets: !trellis.chain.is_left_to_right(),
             entries,
-            earlier,
+            spare: relay_spare,
         }
         .run(entry.values(arithmetic));
         if direction == Direction::Forward {
@@ -142,9 +146,14 @@ impl Sheet {
             }
             self.forward.scales[piece.links].0[lane] = match piece.closes() {
                 true => total.1[lane],
-                false => arithmetic.one() + excess(arithmetic, &self.bundle, &self.forward, lane),
+                false => arithmetic.one() + self.excess(lane),
             };
         }
+    }
+
+    fn excess(&self, lane: usize) -> f64 {
+        let message = self.forward.lane(self.bundle.pieces()[lane].links, lane);
+        excess(self.arithmetic, self.bundle.joints, message)
     }
 
     /// The sum over states of forward message times emission.
@@ -254,7 +263,7 @@ impl Sheet {
         let (values, excess) = match direction {
             Direction::Forward => (
                 self.forward.lane(self.bundle.last().links, last),
-                excess(self.arithmetic, &self.bundle, &self.forward, last),
+                self.excess(last),
             ),
             Direction::Backward => (self.backward.lane(0, 0), 0.0),
         };

@@ -178,7 +178,7 @@ impl Job for Statistics {
             trellis
                 .data
                 .observations
-                .read(&bundle.steps(&rows, Piece::n_steps), x);
+                .read(level, &bundle.steps(&rows, Piece::n_steps), x);
             emission.tally(level, x, posteriors, &mut self.emissions);
         }
     }
@@ -208,6 +208,13 @@ fn smooth<S: Simd>(
         before.reshape(rows.len(), n);
         after.reshape(rows.len(), n);
     }
+    let (n_rows, posteriors) = (rows.len(), posteriors.cells_mut());
+    let mut pair = pair.map(|(before, after)| {
+        (
+            &mut before.cells_mut()[..posteriors.len()],
+            &mut after.cells_mut()[..posteriors.len()],
+        )
+    });
     for (i, row) in rows.enumerate() {
         let (is_step, is_link) = (steps.simd_gt(row as f64), links.simd_gt(row as f64));
         let next = (row + 1).min(sheet.bundle.rows() - 1);
@@ -224,19 +231,14 @@ fn smooth<S: Simd>(
             let filtered = arithmetic.times(filtered, share);
             let posterior =
                 is_step.select(arithmetic.times(filtered, backward[state].load(simd)), zero);
-            posteriors
-                .at_mut(i, state)
-                .store(arithmetic.probability(posterior));
+            posteriors[state * n_rows + i].store(arithmetic.probability(posterior));
             if let Some((before, after)) = &mut pair {
                 let ahead = arithmetic.times(
                     next_emissions[state].load(simd),
                     next_backward[state].load(simd),
                 );
-                before
-                    .at_mut(i, state)
-                    .store(is_link.select(filtered, zero));
-                after
-                    .at_mut(i, state)
+                before[state * n_rows + i].store(is_link.select(filtered, zero));
+                after[state * n_rows + i]
                     .store(is_link.select(arithmetic.times(ahead, unscale), zero));
             }
         }

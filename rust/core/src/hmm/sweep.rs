@@ -83,34 +83,30 @@ impl Sweep<'_> {
         }
     }
 
-    /// Advances one lane, with its states in the lanes: for a piece that cannot start before the
-    /// one ahead of it has ended.
-    pub fn alone(&mut self, lane: usize, from: usize, to: usize) {
-        let (arithmetic, n) = (self.arithmetic, self.matrix.n);
-        let n_panels = n.div_ceil(8);
-        self.spare.clear();
-        self.spare
-            .resize(2 * n_panels, Octet::splat(arithmetic.zero()));
-        let (message, weighted) = self.spare.split_at_mut(n_panels);
-        for (state, value) in self.messages.lane(from, lane).enumerate() {
-            message[state / 8].0[state % 8] = value;
-        }
-        let lane = lane % 8;
-        specialised!(self.level, arithmetic, simd => for (row, next) in links(from, to) {
-            let emissions = self.emissions.row(row).chunks(8);
-            for ((out, message), cells) in weighted.iter_mut().zip(&*message).zip(emissions) {
-                let emission = f64x8::from_fn(simd, |i| cells[i.min(cells.len() - 1)].0[lane]);
-                out.store(arithmetic.times(message.load(simd), emission));
+    /// Advances one `message`, with its states in the lanes: for a piece that cannot start before
+    /// the one ahead of it has ended. Each row of emissions in `rows` becomes that row's message.
+    pub fn alone(
+        &mut self,
+        lane: usize,
+        (from, to): (usize, usize),
+        message: &mut [Octet],
+        rows: &mut [Octet],
+    ) {
+        let (arithmetic, matrix, width) = (self.arithmetic, self.matrix, message.len());
+        reserve(self.spare, width);
+        let (weighted, scales) = (&mut self.spare[..width], &mut self.messages.scales[..]);
+        specialised!(self.level, arithmetic, simd => for (row, _) in links(from, to) {
+            let cells = &mut rows[row * width..][..width];
+            for ((out, message), cell) in weighted.iter_mut().zip(&*message).zip(cells) {
+                out.store(arithmetic.times(message.load(simd), cell.load(simd)));
+                cell.store(message.load(simd));
             }
             let peak = f64x8::splat(simd, peak(simd, weighted).reduce_max());
             let (scale, factor) = scale_and_factor(arithmetic, peak);
-            self.messages.scales[row].0[lane] = scale[0];
-            self.matrix.times_one(arithmetic, weighted, factor, message);
-            let values: &[f64] = bytemuck::cast_slice(message);
-            for (cell, &value) in self.messages.row_mut(next).iter_mut().zip(values) {
-                cell.0[lane] = value;
-            }
+            scales[row].0[lane] = scale[0];
+            matrix.times_one(arithmetic, weighted, factor, message);
         });
+        rows[to * width..][..width].copy_from_slice(message);
     }
 }
 

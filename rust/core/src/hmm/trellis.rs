@@ -165,43 +165,48 @@ impl<'a> Trellis<'a> {
         let mut tasks = tasks.map(|task| (new_job(&task), task));
         let mut scores = vec![0.0; self.data.lengths.len()];
         let (mut carried, mut guessed_well) = (None, true);
+        let mut attempts = Vec::new().into_iter();
         loop {
             // Threads are of no use while every guess fails.
-            let is_parallel = workers.threads() > 1 && guessed_well;
-            let wave = tasks.by_ref().take(if is_parallel {
-                workers.threads() * TASKS_FOR_EACH_THREAD
-            } else {
-                1
-            });
-            let attempts = workers.map(wave.collect::<Vec<_>>(), |(mut job, task)| {
-                let guess = self.guess(pass, &task);
-                let outcome = is_parallel.then(|| self.run(pass, &task, guess.as_ref(), &mut job));
-                (job, task, guess, outcome)
-            })?;
-            if attempts.is_empty() {
+            if attempts.len() == 0 && workers.threads() > 1 && guessed_well {
+                let wave: Vec<_> = tasks
+                    .by_ref()
+                    .take(workers.threads() * TASKS_FOR_EACH_THREAD)
+                    .collect();
+                let attempt = |(mut job, task)| {
+                    let guess = self.guess(pass, &task);
+                    let outcome = self.run(pass, &task, guess.as_ref(), &mut job);
+                    (job, task, guess, Some(outcome))
+                };
+                attempts = workers.map(wave, attempt)?.into_iter();
+            }
+            let untried = || {
+                tasks
+                    .next()
+                    .map(|(job, task)| (job, task.clone(), self.guess(pass, &task), None))
+            };
+            let Some((mut job, task, mut entry, mut outcome)) = attempts.next().or_else(untried)
+            else {
                 return Ok(scores);
+            };
+            workers.check_interrupt()?;
+            guessed_well = true;
+            if let (Some(guess), Some(truth)) = (&entry, carried)
+                && !meet(guess, &truth)
+            {
+                job.reset();
+                (entry, outcome, guessed_well) = (Some(truth), None, false);
             }
-            for (mut job, task, mut entry, mut outcome) in attempts {
-                if let (Some(guess), Some(truth)) = (&entry, carried.take()) {
-                    guessed_well = meet(guess, &truth);
-                    if !guessed_well {
-                        job.reset();
-                        (entry, outcome) = (Some(truth), None);
-                    }
-                } else if matches!(task, Task::Short { .. }) {
-                    guessed_well = true;
-                }
-                let outcome =
-                    outcome.unwrap_or_else(|| self.run(pass, &task, entry.as_ref(), &mut job));
-                for (total, score) in scores[outcome.first_sequence..]
-                    .iter_mut()
-                    .zip(outcome.scores)
-                {
-                    *total += score;
-                }
-                carried = outcome.exit;
-                finish(job);
+            let outcome =
+                outcome.unwrap_or_else(|| self.run(pass, &task, entry.as_ref(), &mut job));
+            for (total, score) in scores[outcome.first_sequence..]
+                .iter_mut()
+                .zip(outcome.scores)
+            {
+                *total += score;
             }
+            carried = outcome.exit;
+            finish(job);
         }
     }
 

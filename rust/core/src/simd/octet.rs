@@ -42,12 +42,21 @@ pub(crate) fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let rounded = clamped.mul_add(LOG2_E, ROUNDER);
     let n = rounded - ROUNDER;
     let r = n.mul_add(-TAIL, n.mul_add(-HEAD, clamped));
-    let mut series = f64x8::splat(x.simd, 1.0 / 479_001_600.0);
-    for factorial in [
-        39_916_800, 3_628_800, 362_880, 40_320, 5040, 720, 120, 24, 6, 2, 1, 1,
+    // Even and odd powers are summed apart, which halves the wait for the result.
+    let square = r * r;
+    let mut even = f64x8::splat(x.simd, 1.0 / 479_001_600.0);
+    let mut odd = f64x8::splat(x.simd, 1.0 / 39_916_800.0);
+    for (for_even, for_odd) in [
+        (3_628_800, 362_880),
+        (40_320, 5040),
+        (720, 120),
+        (24, 6),
+        (2, 1),
     ] {
-        series = series.mul_add(r, 1.0 / f64::from(factorial));
+        even = even.mul_add(square, 1.0 / f64::from(for_even));
+        odd = odd.mul_add(square, 1.0 / f64::from(for_odd));
     }
+    let series = even.mul_add(r, odd).mul_add(r, 1.0);
     let result = f64x8::from_bits(series.to_bits() + (rounded.to_bits() << MANTISSA_BITS));
     x.simd_ge(LOWEST).select(result, f64x8::splat(x.simd, 0.0))
 }
@@ -81,6 +90,23 @@ pub(crate) fn transpose<S: Simd>(square: &mut [f64x8<S>; 8]) {
             (square[2 * i], square[2 * i + 1]) = rows[i].interleave(rows[i + 4]);
         }
     }
+}
+
+/// Lane k of vector i is number i in row `rows[k]` of `table`.
+#[inline(always)]
+pub(crate) fn look_up<S: Simd>(simd: S, table: &[Octet], rows: &[u64; 8]) -> [f64x8<S>; 8] {
+    let mut square = [f64x8::splat(simd, 0.0); 8];
+    for (vector, &row) in square.iter_mut().zip(rows) {
+        *vector = table[row as u32 as usize].load(simd);
+    }
+    transpose(&mut square);
+    square
+}
+
+/// For whole numbers from zero to 2³², which end up in the low half of each result.
+#[inline(always)]
+pub(crate) fn indices<S: Simd>(x: f64x8<S>) -> [u64; 8] {
+    (x + ROUNDER).to_bits().to_array()
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use super::{Block, Emission, Level, Scores};
 use crate::error::{Result, require};
 use crate::hmm::chain::check_distributions;
-use crate::simd::octet::{Octet, ROUNDER, ln};
+use crate::simd::octet::{Octet, indices, ln};
 
 /// Stands for ln 0, but gives zero when multiplied by a count of zero.
 const LOG_ZERO: f64 = -1e290;
@@ -151,7 +151,7 @@ static LOG_FACTORIALS: LazyLock<[f64; TABULATED]> = LazyLock::new(|| {
 /// ln n!, by Stirling's series beyond the table. Infinite for anything that is not a count.
 #[inline(always)]
 fn log_factorials<S: Simd>(table: &[f64; TABULATED], n: f64x8<S>) -> f64x8<S> {
-    let indices = (n + ROUNDER).to_bits().to_array();
+    let indices = indices(n);
     let mut logs = f64x8::from_fn(n.simd, |lane| table[indices[lane] as usize % TABULATED]);
     let is_large = n.simd_ge(TABULATED as f64);
     if is_large.any_true() {
