@@ -28,6 +28,14 @@ def corpora():
     return DATA / "topics"
 
 
+@pytest.fixture(scope="session")
+def series():
+    """The folder of real sequences."""
+    if not (DATA / "sequences").is_dir():
+        pytest.skip("needs the real series: set LATENS_DATA to the folder that holds sequences/")
+    return DATA / "sequences"
+
+
 @pytest.fixture(params=["baseline", "neon", "avx2", "avx512"])
 def simd_level(request, monkeypatch):
     monkeypatch.setenv("LATENS_SIMD", request.param)

@@ -74,7 +74,7 @@ class CategoricalHMM(HiddenMarkovModel):
     def _n_columns(self, parameters: Parameters) -> int:
         return 1
 
-    def _family(self, parameters: Parameters, sequences: Sequences) -> Family:
+    def _family(self, parameters: Parameters, n_columns: int) -> Family:
         probabilities = parameters["emissionprob_"]
         if probabilities.ndim != 2 or len(probabilities) != self.n_components:
             raise wrong_shape("emissionprob_", probabilities, f"({self.n_components}, symbols)")
@@ -109,7 +109,7 @@ class CategoricalHMM(HiddenMarkovModel):
         sequences = as_sequences(X, lengths, states, self.n_components, convert)
         limit = MAX_PROBABILITIES // self.n_components
         if "emissionprob_" in kept:
-            n_symbols = self._family(kept, sequences)[1].shape[1]
+            n_symbols = self._family(kept, 1)[1].shape[1]
         elif alphabet is not None:
             n_symbols = len(alphabet)
         elif self._n_features is not None:

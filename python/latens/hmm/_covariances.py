@@ -15,10 +15,8 @@ KINDS = ("spherical", "diag", "full", "tied")
 
 def compact_shape(kind: str, means_shape: tuple[int, ...]) -> tuple[int, ...]:
     d = means_shape[-1]
-    if kind == "diag":
-        return means_shape
-    if one_of("covariance_type", kind, KINDS) == "spherical":
-        return means_shape[:-1]
+    if one_of("covariance_type", kind, KINDS) in ("spherical", "diag"):
+        return means_shape if kind == "diag" else means_shape[:-1]
     return (*means_shape, d) if kind == "full" else (*means_shape[:-2], d, d)
 
 
@@ -64,6 +62,8 @@ def compact(kind: str, covariances: Floats, means_shape: tuple[int, ...]) -> Flo
 
 
 def family(kind: str, means: Floats, covariances: Floats) -> Family:
+    if kind == "diag" and covariances.shape == means.shape:
+        return "diagonal", means, covariances
     covariances = compact(kind, covariances, means.shape)
     if kind in ("spherical", "diag"):
         return "diagonal", means, covariances

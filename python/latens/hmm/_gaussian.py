@@ -81,9 +81,8 @@ class GaussianHMM(HiddenMarkovModel):
     def covars_(self, value: Any) -> None:
         self._covars_ = value
 
-    def _family(self, parameters: Parameters, sequences: Sequences) -> Family:
-        shape = self.n_components, sequences.values.shape[1]
-        means = self._by_state_and_column(parameters, "means_", *shape)
+    def _family(self, parameters: Parameters, n_columns: int) -> Family:
+        means = self._by_state_and_column(parameters, "means_", (self.n_components, n_columns))
         return _covariances.family(self.covariance_type, means, parameters["_covars_"])
 
     def _check_values(self, sequences: Sequences, parameters: Parameters) -> None:

@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
+from latens import _core
 from latens._checks import generator, one_of, whole_number
 from latens._types import Floats, Integers, Seed
 from latens.hmm._results import Filtered, Forecast, Path, Sample, Smoothed
 from latens.hmm._sequences import BLOCK_VALUES, Matrix, Sequences, as_numbers, as_sequences
 from latens.hmm._stream import Stream
-from latens.hmm._trellis import Family, Parameters, Trellis
+from latens.hmm._trellis import TINY_JOB, Family, Parameters, Trellis
 
 
 def as_parameter(name: str, value: Any) -> Floats:
@@ -47,6 +48,15 @@ class Inference:
 
     def score(self, X: Any, lengths: Any = None, *, states: Any = None) -> float:
         """The log-likelihood, which is -inf for data that the model cannot produce."""
+        is_plain = lengths is None and states is None and type(X) is np.ndarray
+        if is_plain and X.size * self.n_components**2 < TINY_JOB:
+            # The usual way takes longer than such a job. It is needed only to explain a failure.
+            try:
+                model = self._checked(self.__dict__, X.shape[1])
+                if (score := _core.Hmm(*model, X, None, None, 0).score()) > -math.inf:
+                    return score
+            except (IndexError, TypeError, ValueError):
+                pass
         return self._trellis(X, lengths, states).score()
 
     def score_sequences(self, X: Any, lengths: Any = None, *, states: Any = None) -> Floats:
@@ -153,8 +163,6 @@ class Inference:
     def _trellis(self, X: Any, lengths: Any, states: Any) -> Trellis:
         if type(X) is not np.ndarray:
             self._check_column_names(X)
-        elif lengths is None and states is None and X.ndim == 2 and X.size:
-            return self._bind(self.__dict__, Sequences(self._convert(X)))
         sequences = as_sequences(X, lengths, states, self.n_components, self._convert)
         return self._bind(self.__dict__, sequences)
 
@@ -167,21 +175,26 @@ class Inference:
         return self._bind(vars(self), Sequences(np.full((1, width), np.nan)))
 
     def _bind(self, parameters: Parameters, sequences: Sequences) -> Trellis:
+        model = self._checked(parameters, sequences.values.shape[1])
+        return Trellis(*model, sequences, self._check_values, parameters, self.n_jobs)
+
+    def _checked(self, parameters: Parameters, n_columns: int) -> tuple[Floats, Floats, Family]:
+        """The model as the core takes it. The shapes are checked here and the values there."""
         n = self.n_components
         try:
             start, transitions = parameters["startprob_"], parameters["transmat_"]
-            family = self._family(parameters, sequences)
+            family = self._family(parameters, n_columns)
         except KeyError:
             raise self._unfitted() from None
         if start.shape != (n,):
             raise wrong_shape("startprob_", start, f"({n},)")
         if transitions.shape != (n, n):
             raise wrong_shape("transmat_", transitions, f"({n}, {n})")
-        return Trellis(
-            start, transitions, family, sequences, self._check_values, parameters, self.n_jobs
-        )
+        return start, transitions, family
 
-    def _by_state_and_column(self, parameters: Parameters, name: str, *shape: int) -> Floats:
+    def _by_state_and_column(
+        self, parameters: Parameters, name: str, shape: tuple[int, ...]
+    ) -> Floats:
         """The parameter `name`, which must have `shape`, of which the last is the data's width."""
         value: Floats = parameters[name]
         if value.shape == shape:
@@ -218,7 +231,7 @@ class Inference:
         shape = parameters[self._main_attribute()].shape
         return int(shape[-1]) if shape else 1
 
-    def _family(self, parameters: Parameters, sequences: Sequences) -> Family:
+    def _family(self, parameters: Parameters, n_columns: int) -> Family:
         raise NotImplementedError
 
     def _check_values(self, sequences: Sequences, parameters: Parameters) -> None:

@@ -74,11 +74,11 @@ class GMMHMM(HiddenMarkovModel):
     ) -> None:
         self._set_up(locals())
 
-    def _family(self, parameters: Parameters, sequences: Sequences) -> Family:
+    def _family(self, parameters: Parameters, n_columns: int) -> Family:
         shape, weights = (self.n_components, self.n_mix), parameters["weights_"]
         if weights.shape != shape:
             raise wrong_shape("weights_", weights, str(shape))
-        means = self._by_state_and_column(parameters, "means_", *shape, sequences.values.shape[1])
+        means = self._by_state_and_column(parameters, "means_", (*shape, n_columns))
         return (
             "mixture",
             weights,

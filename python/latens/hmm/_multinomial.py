@@ -48,9 +48,13 @@ class MultinomialHMM(HiddenMarkovModel):
     ) -> None:
         self._set_up(locals())
 
-    def _family(self, parameters: Parameters, sequences: Sequences) -> Family:
-        shape = self.n_components, sequences.values.shape[1]
-        return "multinomial", self._by_state_and_column(parameters, "emissionprob_", *shape)
+    def _family(self, parameters: Parameters, n_columns: int) -> Family:
+        shape = self.n_components, n_columns
+        return "multinomial", self._by_state_and_column(parameters, "emissionprob_", shape)
+
+    def score(self, X: Any, lengths: Any = None, *, states: Any = None) -> float:
+        """The log-likelihood, which is -inf for data that the model cannot produce."""
+        return self._trellis(X, lengths, states).score()
 
     def _trellis(self, X: Any, lengths: Any, states: Any) -> Trellis:
         trellis = super()._trellis(X, lengths, states)

@@ -44,9 +44,9 @@ class PoissonHMM(HiddenMarkovModel):
     ) -> None:
         self._set_up(locals())
 
-    def _family(self, parameters: Parameters, sequences: Sequences) -> Family:
-        shape = self.n_components, sequences.values.shape[1]
-        return "poisson", self._by_state_and_column(parameters, "lambdas_", *shape)
+    def _family(self, parameters: Parameters, n_columns: int) -> Family:
+        shape = self.n_components, n_columns
+        return "poisson", self._by_state_and_column(parameters, "lambdas_", shape)
 
     def _check_values(self, sequences: Sequences, parameters: Parameters) -> None:
         check_counts(sequences)

@@ -42,7 +42,9 @@ class Trellis:
         data, transitions = self.sequences, self.transitions
         is_tiny = data.values.size * transitions.size * effort < TINY_JOB
         threads = 0 if is_tiny else thread_count(self.n_jobs)
-        return _core.Hmm(self.start, transitions, self.family, data.values, data.lengths, data.states, threads)
+        return _core.Hmm(
+            self.start, transitions, self.family, data.values, data.lengths, data.states, threads
+        )
 
     def score(self) -> float:
         score = self.core().score()

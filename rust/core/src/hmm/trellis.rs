@@ -20,7 +20,7 @@ use crate::parallel::Workers;
 use crate::simd::Level;
 
 const TASKS_FOR_EACH_THREAD: usize = 8;
-const KEPT_SHEET_BYTES: usize = 16 << 20;
+const KEPT_SHEET_BYTES: usize = 32 << 20;
 
 thread_local! {
     /// Kept between calls, because fresh memory costs more than a small job does.

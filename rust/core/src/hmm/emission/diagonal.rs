@@ -38,7 +38,9 @@ impl DiagonalGaussian {
             "means must be finite.",
         )?;
         require(
-            variances.iter().all(|v| v.is_normal() && *v > 0.0),
+            variances
+                .iter()
+                .all(|v| (f64::MIN_POSITIVE..f64::MAX / TAU).contains(v)),
             "covars must be positive and finite.",
         )?;
         let normal = |(index, &mean)| {
@@ -50,7 +52,7 @@ impl DiagonalGaussian {
             Normal {
                 mean,
                 steepness: (0.5 / variance).sqrt(),
-                log_peak: -0.5 * (TAU.ln() + variance.ln()),
+                log_peak: -0.5 * (TAU * variance).ln(),
             }
         };
         Ok(Self {
