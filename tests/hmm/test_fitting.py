@@ -50,8 +50,8 @@ def test_em_never_lowers_its_objective(family, n, n_steps, missing, seed):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_defaults_recover_the_model(family):
     source = random_model(family, seed=3)
-    X = source.sample(1500, random_state=0).X
-    model = unfitted(source, n_init=4).fit(X)
+    X = source.sample(1000, random_state=0).X
+    model = unfitted(source).fit(X)
     assert model.converged_
     assert model.score(X) > source.score(X)
 

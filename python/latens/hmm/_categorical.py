@@ -7,12 +7,13 @@ import numpy as np
 from latens._checks import whole_number
 from latens._types import Floats, Integers, Seed
 from latens.hmm import _symbols
+from latens.hmm._clustering import choose
+from latens.hmm._excerpt import Excerpt
 from latens.hmm._inference import wrong_shape
+from latens.hmm._learner import Learner
 from latens.hmm._model import HiddenMarkovModel
 from latens.hmm._priors import Dirichlet
 from latens.hmm._sequences import READABLE, Matrix, Sequences, as_sequences, is_not_a_count
-from latens.hmm._starts import choose
-from latens.hmm._training import Learner
 from latens.hmm._trellis import Family, Parameters
 
 MAX_PROBABILITIES = 1 << 27
@@ -146,8 +147,8 @@ class _Learner(Learner):
         counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=self.n_symbols) + 0.5
         return {"emissionprob_": np.tile(counts / counts.sum(), (self.n_states, 1))}
 
-    def guess(self, attempt: int, random: np.random.Generator) -> Integers:
-        return self.excerpt.of_symbols(attempt, random)
+    def guess(self, excerpt: Excerpt, attempt: int, random: np.random.Generator) -> Integers:
+        return excerpt.of_symbols(attempt, random)
 
     def maximise(self, old: Parameters, statistics: Floats, letters: str) -> dict[str, Any]:
         if "e" not in letters:

@@ -6,11 +6,11 @@ import numpy as np
 
 from latens._types import Floats, Integers, Seed
 from latens.hmm import _covariances
+from latens.hmm._learner import Learner
 from latens.hmm._model import HiddenMarkovModel
 from latens.hmm._normal_learner import NormalLearner
 from latens.hmm._priors import setting
 from latens.hmm._sequences import Matrix, Sequences, check_measurements
-from latens.hmm._training import Learner
 from latens.hmm._trellis import Family, Parameters
 
 

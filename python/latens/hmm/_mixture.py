@@ -7,13 +7,13 @@ import numpy as np
 from latens._checks import whole_number
 from latens._types import Floats, Integers, Seed
 from latens.hmm import _covariances
+from latens.hmm._clustering import choose, k_means, mean_of_present, standardised
 from latens.hmm._inference import wrong_shape
+from latens.hmm._learner import Learner
 from latens.hmm._model import HiddenMarkovModel
 from latens.hmm._normal_learner import NormalLearner
 from latens.hmm._priors import Dirichlet, setting
 from latens.hmm._sequences import Matrix, Sequences, check_measurements
-from latens.hmm._starts import choose, k_means, mean_of_present, standardised
-from latens.hmm._training import Learner
 from latens.hmm._trellis import Family, Parameters
 
 MAX_COMPONENTS = 1 << 16

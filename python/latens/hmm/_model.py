@@ -1,27 +1,22 @@
 """The base of the five models: inference, with fitting and files added."""
 
-import math
 import reprlib
 import warnings
 from typing import Any, ClassVar, Self
 
-import numpy as np
 from sklearn.base import BaseEstimator
 
 from latens import _core
-from latens._checks import generator, is_auto, real_number, thread_count, whole_number
-from latens._em import Schedule, run_em
+from latens._blas import serial_blas
+from latens._checks import thread_count, whole_number
 from latens._persistence import Persistent
+from latens._types import Floats
 from latens.hmm._inference import Inference, column_names
+from latens.hmm._learner import Learner
 from latens.hmm._results import Monitor
 from latens.hmm._sequences import Sequences, as_sequences
-from latens.hmm._training import BaumWelch, Learner
+from latens.hmm._training import train
 from latens.hmm._trellis import Parameters
-
-# The default tolerance, in log-likelihood for each step of the data.
-TOLERANCE = 1e-8
-# A restart is dropped once this many more steps like its last could not catch the best fit.
-HORIZON = 200
 
 
 class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[misc]
@@ -33,6 +28,9 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
         "feature_names_in_",
         "_log_likelihoods",
     )
+    history_: Floats
+    n_iter_: int
+    converged_: bool
     unused_states_: list[int]
     startprob_prior: Any
     transmat_prior: Any
@@ -62,7 +60,7 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
 
     @property
     def monitor_(self) -> Monitor:
-        history = list(vars(self).get("_log_likelihoods", ()))
+        history = list(map(float, vars(self).get("_log_likelihoods", ())))
         converged = vars(self).get("converged_", False)
         return Monitor(converged, history, len(history), self.n_iter, self.tol, self.verbose)
 
@@ -85,16 +83,11 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
             if letter not in self.init_params and name in vars(self)
         }
         learner = self._learner(X, lengths, states, kept)
-        schedule = self._schedule(learner.sequences, len(kept) < len(self._attributes))
-        problem = BaumWelch(self, learner, kept, schedule.max_iter, generator(self.random_state))
-        progress = True if self.verbose and self.progress is None else self.progress
-        fit = run_em(problem, schedule, label=type(self).__name__, progress=progress)
-
+        with serial_blas():
+            fitted = train(self, learner, kept)
         for name in self._optional_state:
             self.__dict__.pop(name, None)
-        self.__dict__.update(fit.parameters, **learner.found)
-        self.history_ = np.array(fit.history)
-        self.n_iter_, self.converged_ = len(fit.history), fit.converged
+        self.__dict__.update(fitted, **learner.found)
         if (names := column_names(X)) is not None:
             self.feature_names_in_ = names
         if unused := self.unused_states_:
@@ -104,18 +97,6 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
                 stacklevel=2,
             )
         return self
-
-    def _schedule(self, sequences: Sequences, draws: bool) -> Schedule:
-        n_steps, n_columns = sequences.values.shape
-        tol = TOLERANCE * n_steps if self.tol is None else real_number("tol", self.tol, -math.inf)
-        if is_auto(self.n_init):
-            work = n_steps * self.n_components * (4 + n_columns + self.n_components / 8)
-            n_init = 1 if work > 1e9 else min(max(int(3e6 / work), 3), 30)
-        else:
-            n_init = whole_number("n_init", self.n_init, 1)
-        max_iter = whole_number("n_iter", self.n_iter, 0)
-        horizon = HORIZON if tol > 0 else math.inf
-        return Schedule(max_iter, max(tol, 0), n_init if draws else 1, True, horizon)
 
     def _training_data(self, X: Any, lengths: Any, states: Any) -> Sequences:
         sequences = as_sequences(X, lengths, states, self.n_components, self._convert)

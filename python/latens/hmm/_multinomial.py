@@ -6,11 +6,12 @@ import numpy as np
 
 from latens._checks import whole_number
 from latens._types import Floats, Integers, Seed
+from latens.hmm._clustering import mean_of_present
+from latens.hmm._excerpt import Excerpt
+from latens.hmm._learner import Learner
 from latens.hmm._model import HiddenMarkovModel
 from latens.hmm._priors import Dirichlet, setting
 from latens.hmm._sequences import Matrix, Sequences, blocks, check_counts
-from latens.hmm._starts import mean_of_present
-from latens.hmm._training import Learner
 from latens.hmm._trellis import Family, Parameters, Trellis
 
 
@@ -117,11 +118,11 @@ class _Learner(Learner):
         counts = np.nansum(self.excerpt.values, axis=0) + 0.5
         return {"emissionprob_": np.tile(counts / counts.sum(), (self.n_states, 1))}
 
-    def guess(self, attempt: int, random: np.random.Generator) -> Integers:
-        counts = self.excerpt.values
+    def guess(self, excerpt: Excerpt, attempt: int, random: np.random.Generator) -> Integers:
+        counts = excerpt.values
         roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))
         points = np.nan_to_num(roots - mean_of_present(roots))
-        return self.excerpt.of_points(points, attempt, random)
+        return excerpt.of_points(points, attempt, random)
 
     def maximise(self, old: Parameters, statistics: Floats, letters: str) -> dict[str, Any]:
         counts = statistics.reshape(self.n_states, -1)

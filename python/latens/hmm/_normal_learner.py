@@ -13,10 +13,11 @@ import numpy as np
 from latens._checks import real_number
 from latens._types import Floats, Integers
 from latens.hmm import _covariances
+from latens.hmm._clustering import mean_of_present, standardised
+from latens.hmm._excerpt import Excerpt
+from latens.hmm._learner import Learner
 from latens.hmm._priors import LEAST_WEIGHT, setting
 from latens.hmm._sequences import Sequences
-from latens.hmm._starts import mean_of_present, standardised
-from latens.hmm._training import Learner
 from latens.hmm._trellis import Parameters
 
 # The default prior and floor, as multiples of the data's scale.
@@ -38,6 +39,7 @@ class NormalLearner(Learner):
         self.shape, self.kind = shape, model.covariance_type
         self.compact_shape = _covariances.compact_shape(self.kind, shape)
         self.is_diagonal = self.kind in ("spherical", "diag")
+        self.cost *= np.prod(shape[1:-1]) * (1 if self.is_diagonal else 1 + shape[-1] / 3)
         self.centre, self.variances, scales = _describe(self.excerpt.values, sequences.values)
         self.mean_prior = setting("means_prior", model.means_prior, shape)
         self.mean_weight = np.zeros(shape)
@@ -65,9 +67,9 @@ class NormalLearner(Learner):
             self.covariances_name: np.broadcast_to(covariances, self.compact_shape).copy(),
         }
 
-    def guess(self, attempt: int, random: np.random.Generator) -> Integers:
+    def guess(self, excerpt: Excerpt, attempt: int, random: np.random.Generator) -> Integers:
         n_mix = int(np.prod(self.shape[1:-1]))
-        return self.excerpt.of_points(standardised(self.excerpt.values), attempt, random, n_mix)
+        return excerpt.of_points(standardised(excerpt.values), attempt, random, n_mix)
 
     def loosen(self, fitted: Parameters) -> Parameters:
         """Keeps a cluster of one point, or of equal ones, from starting as a spike."""
@@ -103,6 +105,12 @@ class NormalLearner(Learner):
             covariances = np.divide(scatter, counts, out=before.copy(), where=counts > LEAST_COUNT)
             new[self.covariances_name] = self._floored(covariances)
         return new
+
+    def constrained(self, parameters: Parameters) -> dict[str, Any]:
+        name = self.covariances_name
+        return {
+            key: self._floored(value) if key == name else value for key, value in parameters.items()
+        }
 
     def recentred(self, scatter: Floats, counts: Floats, sums: Floats, shift: Floats) -> Floats:
         """The scatter about the old means, made the scatter about the new ones."""

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from latens._types import Floats, Integers, Seed
+from latens.hmm._clustering import mean_of_present
+from latens.hmm._excerpt import Excerpt
+from latens.hmm._learner import Learner
 from latens.hmm._model import HiddenMarkovModel
 from latens.hmm._priors import LEAST_WEIGHT, setting
 from latens.hmm._sequences import Matrix, Sequences, check_counts
-from latens.hmm._starts import mean_of_present
-from latens.hmm._training import Learner
 from latens.hmm._trellis import Family, Parameters
 
 
@@ -77,12 +78,10 @@ class _Learner(Learner):
             "lambdas_": np.tile(mean_of_present(values) + 0.5 / len(values), (self.n_states, 1))
         }
 
-    def guess(self, attempt: int, random: np.random.Generator) -> Integers:
+    def guess(self, excerpt: Excerpt, attempt: int, random: np.random.Generator) -> Integers:
         # The root of a Poisson count has about the same variance at every rate.
-        roots = np.sqrt(self.excerpt.values)
-        return self.excerpt.of_points(
-            np.nan_to_num(roots - mean_of_present(roots)), attempt, random
-        )
+        roots = np.sqrt(excerpt.values)
+        return excerpt.of_points(np.nan_to_num(roots - mean_of_present(roots)), attempt, random)
 
     def maximise(self, old: Parameters, statistics: Floats, letters: str) -> dict[str, Any]:
         if "l" not in letters:

@@ -1,167 +1,112 @@
-"""Guesses at the hidden states of part of the data, from which a fit starts.
+"""Where each run of EM begins: at the parameters that fit a guess at the states of an excerpt.
 
-States can differ in their values, in the mix of values over a stretch of time, or in what comes
-next. No one guess finds all three, so the restarts take turns.
+The first guesses are fresh. Most later ones repair the best fit so far, whose usual fault is two
+states where the data has one, and one where it has two (Ueda et al. 2000, "SMEM algorithm for
+mixture models").
 """
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
-from scipy import sparse
-from scipy.ndimage import uniform_filter1d
 
 from latens._types import Floats, Integers
-from latens.hmm._sequences import Matrix, Sequences
+from latens.hmm._learner import Learner
+from latens.hmm._sequences import Sequences
+from latens.hmm._trellis import Parameters, Trellis
 
-STRETCHES = 16
-MAX_VALUES = 1 << 23
-MAX_CODES = 64
-LLOYD_STEPS = 8
+if TYPE_CHECKING:
+    from latens.hmm._model import HiddenMarkovModel
 
-
-class Excerpt:
-    """Evenly spaced stretches of the data, or all of it if it is small."""
-
-    def __init__(self, sequences: Sequences, n_states: int) -> None:
-        values, lengths, known = sequences.values, sequences.lengths, sequences.states
-        n_steps, self.n_states = len(values), n_states
-        size = min(max(4096, 128 * n_states), max(MAX_VALUES // values.shape[1], 4 * STRETCHES))
-        firsts = np.linspace(0, n_steps - size // STRETCHES, STRETCHES).astype(np.int64)
-        rows = (firsts[:, None] + np.arange(size // STRETCHES)).ravel()
-        rows = rows if n_steps > size else np.arange(n_steps)
-        ends = np.array([n_steps]) if lengths is None else np.cumsum(lengths, dtype=np.int64)
-        sequence = np.searchsorted(ends, rows, side="right")
-        begins = np.r_[0, ends][sequence]
-        is_cut = (np.diff(rows) != 1) | (np.diff(sequence) != 0)
-        self.values: Floats = values[rows].astype(np.float64)
-        self.lengths = np.diff(np.r_[0, np.flatnonzero(is_cut) + 1, len(rows)]).astype(np.uintp)
-        self.progress = (rows - begins) / (ends[sequence] - begins)
-        self.known = np.full(len(rows), -1)
-        if known is not None:
-            self.known = np.nan_to_num(known[rows, 0], nan=-1).astype(np.int64)
-
-    def in_equal_parts(self) -> Integers:
-        """Each sequence passes through the states in order, at an even pace."""
-        return self._with_known((self.progress * self.n_states).astype(np.int64))
-
-    def by_value(self, points: Floats, random: np.random.Generator, *, settle: bool) -> Integers:
-        steps = LLOYD_STEPS if settle else 0
-        return self._with_known(k_means(points, self.n_states, random, steps, self.known))
-
-    def by_neighbourhood(self, codes: Integers, random: np.random.Generator) -> Integers:
-        """Steps go together if the same codes are common around them."""
-        longest = min(max(np.median(self.lengths) / 2, 4), 100)
-        width = int(np.exp(random.uniform(np.log(min(8, longest)), np.log(longest)))) | 1
-        shares = uniform_filter1d(np.eye(codes.max() + 1)[codes], width, axis=0)
-        return self.by_value(np.sqrt(shares.clip(0)), random, settle=True)
-
-    def by_context(self, codes: Integers, random: np.random.Generator) -> Integers:
-        """Codes go together if the same codes come before and after them."""
-        pairs = np.zeros((codes.max() + 1,) * 2)
-        np.add.at(pairs, (codes[:-1], codes[1:]), 1)
-        contexts = np.hstack([pairs, pairs.T])
-        contexts /= contexts.sum(axis=1, keepdims=True).clip(1)
-        return self.by_value(np.sqrt(contexts)[codes], random, settle=True)
-
-    def by_chance(self, symbols: Integers, random: np.random.Generator) -> Integers:
-        """Each symbol leans to some states."""
-        distinct, positions = np.unique(symbols, return_inverse=True)
-        leanings = random.dirichlet(np.full(self.n_states, 0.5), len(distinct))
-        return self._with_known(choose(leanings, positions, random))
-
-    def of_points(
-        self, points: Floats, attempt: int, random: np.random.Generator, n_mix: int = 1
-    ) -> Integers:
-        """The guess for this attempt, for observations that are points in space."""
-        if attempt % 3 != 1:
-            return self.by_value(points, random, settle=attempt % 2 == 0)
-        n_codes = min(max(8, 2 * self.n_states * n_mix), MAX_CODES)
-        codes = k_means(points, n_codes, random, 2)
-        by_context = n_mix > 1 and attempt % 2 == 0
-        return (self.by_context if by_context else self.by_neighbourhood)(codes, random)
-
-    def of_symbols(self, attempt: int, random: np.random.Generator) -> Integers:
-        """The guess for this attempt, for observations that are symbols."""
-        symbols = np.nan_to_num(self.values[:, 0], nan=-1).astype(np.int64)
-        if attempt % 3 == 2:
-            return self.by_chance(symbols, random)
-        _, positions, counts = np.unique(symbols, return_inverse=True, return_counts=True)
-        ranks = np.argsort(np.argsort(-counts, kind="stable"))
-        codes = np.minimum(ranks, MAX_CODES - 1)[positions]
-        return (self.by_context if attempt % 3 else self.by_neighbourhood)(codes, random)
-
-    def _with_known(self, states: Integers) -> Integers:
-        return np.where(self.known >= 0, self.known, states)
+FRESH_STARTS = 3
+MAX_REPAIRS_COMPARED = 8
 
 
-def choose(distributions: Floats, rows: Integers, random: np.random.Generator) -> Integers:
-    """One draw from the distribution in each of `rows`."""
-    draws, order = np.empty(len(rows), np.int64), np.argsort(rows, kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(rows))[:-1])
-    for group, weights in zip(groups, distributions, strict=False):
-        draws[group] = random.choice(len(weights), len(group), p=weights / weights.sum())
-    return draws
+class Starts:
+    """`kept` has the parameters that every start shares."""
+
+    def __init__(
+        self,
+        model: "HiddenMarkovModel",
+        learner: Learner,
+        kept: Parameters,
+        random: np.random.Generator,
+    ) -> None:
+        self.model, self.learner, self.kept, self.random = model, learner, kept, random
+        self.even = np.full((model.n_components,) * 2, 1 / model.n_components)
+        self.attempt, self.n_fresh = -1, 0
+
+    def next(self, best: Parameters | None) -> dict[str, Any]:
+        self.attempt += 1
+        is_given = len(self.kept) == len(self.model._attributes)
+        return {**({} if is_given else self._draw(best)), **self.kept}
+
+    def _draw(self, best: Parameters | None) -> dict[str, Any]:
+        if self.model._main_attribute() in self.kept:
+            # A guess would number the states differently from the emissions that were given.
+            return self._neutral() | ({"transmat_": self._jittered(self.even)} if best else {})
+        excerpt = self.learner.excerpt
+        if self.attempt % 4 == 0 and _is_left_to_right(self.kept.get("transmat_", self.even)):
+            return self._fitted_to(excerpt.in_equal_parts())
+        if best and self.attempt >= FRESH_STARTS and self.attempt % 3 != 2 and len(self.even) > 2:
+            return self._repaired(best)
+        self.n_fresh += 1
+        return self._fitted_to(self.learner.guess(excerpt, self.n_fresh - 1, self.random))
+
+    def _repaired(self, best: Parameters) -> dict[str, Any]:
+        """Merges two states that overlap and splits another, trying several such changes."""
+        random, n = self.random, len(self.even)
+        # With every transition allowed, any stretch of the data is a possible sequence.
+        trellis = self._on_excerpt({**best, **self._chain(self._jittered(best["transmat_"]))})
+        posteriors, surprises = trellis.smooth().posteriors, -trellis.filter().log_predictive
+        states = posteriors.argmax(axis=1)
+        shared, sizes = np.einsum("ti,tj->ij", posteriors, posteriors), posteriors.sum(axis=0) + 1
+        # The share of state i's steps that state j could take over, which is all if it has none.
+        overlaps = (shared + 1 / n) / sizes[:, None] * (1 - np.eye(n))
+        surprise = np.einsum("t,ti->i", surprises - surprises.mean(), posteriors) / sizes
+        odds_of_split = sizes * np.exp((surprise - surprise.max()).clip(-20))
+        starts = []
+        for _ in range(min(n - 2, MAX_REPAIRS_COMPARED)):
+            freed, heir = divmod(_pick(overlaps.ravel() ** 3, random), n)
+            split = _pick(odds_of_split * ~np.isin(np.arange(n), (freed, heir)), random)
+            known = np.select([states == freed, states == split], [heir, -1], states)
+            excerpt = self.learner.excerpt.knowing(known)
+            starts.append(
+                self._fitted_to(self.learner.guess(excerpt, int(random.integers(6)), random))
+            )
+        return max(starts, key=lambda start: self._on_excerpt(start).score())
+
+    def _fitted_to(self, guess: Integers) -> dict[str, Any]:
+        learner, start = self.learner, self._neutral()
+        start |= learner.tell_apart(start, guess, self.random)
+        # A covariance needs the right mean, so the second pass improves on the first.
+        for _ in range(2):
+            trellis = self._on_excerpt(start, guess)
+            score, _, moves, counts = trellis.core().expect()
+            trellis.possible(score)
+            start |= learner.loosen(
+                learner.maximise(start, counts, "".join(self.model._attributes))
+            )
+        moves = moves.reshape(self.even.shape) + self.even
+        return start | self._chain(self._jittered(moves / moves.sum(axis=1, keepdims=True)))
+
+    def _on_excerpt(self, parameters: Parameters, states: Integers | None = None) -> Trellis:
+        excerpt, column = self.learner.excerpt, None if states is None else states[:, None]
+        return self.model._bind(parameters, Sequences(excerpt.values, excerpt.lengths, column))
+
+    def _neutral(self) -> dict[str, Any]:
+        return self._chain(self.even.copy()) | self.learner.neutral()
+
+    def _chain(self, transitions: Floats) -> dict[str, Any]:
+        return {"startprob_": self.even[0].copy(), "transmat_": transitions}
+
+    def _jittered(self, transitions: Floats) -> Floats:
+        n = len(transitions)
+        return 0.9 * transitions + 0.1 * self.random.dirichlet(np.ones(n), n)
 
 
-def standardised(values: Matrix) -> Floats:
-    """Columns of mean 0 and variance 1, with the mean in place of what is missing."""
-    deviations = np.nan_to_num(values - mean_of_present(values))
-    spreads = np.sqrt(np.mean(deviations**2, axis=0))
-    return np.asarray(deviations / np.where(spreads > 0, spreads, 1))
+def _pick(odds: Floats, random: np.random.Generator) -> int:
+    return int(random.choice(len(odds), p=odds / odds.sum()))
 
 
-def mean_of_present(values: Matrix) -> Floats:
-    """Each column's mean, or 0 if all of it is missing."""
-    is_present = ~np.isnan(values)
-    return np.asarray(np.sum(values, axis=0, where=is_present) / is_present.sum(axis=0).clip(1))
-
-
-def k_means(
-    points: Floats, k: int, random: np.random.Generator, steps: int, known: Integers | None = None
-) -> Integers:
-    """Each point's cluster, after greedy k-means++ (Arthur and Vassilvitskii 2007) and `steps`
-    of Lloyd's algorithm. Points whose cluster is `known` stay in it."""
-    known = np.full(len(points), -1) if known is None else known
-    norms = np.einsum("ij,ij->i", points, points)
-
-    def distances(centres: Floats) -> Floats:
-        # Not BLAS, whose sums can depend on its number of threads.
-        products = np.einsum("ik,jk->ij", centres, points)
-        return np.asarray((norms - 2 * products + np.sum(centres**2, axis=1)[:, None]).clip(0))
-
-    def nearest() -> Integers:
-        runs = np.array_split(centres, 1 + k * len(points) // MAX_VALUES)
-        best, labels, first = np.full(len(points), np.inf), np.zeros(len(points), np.int64), 0
-        for run in filter(len, runs):
-            gaps = distances(run)
-            least = gaps.min(axis=0)
-            labels = np.where(least < best, first + gaps.argmin(axis=0), labels)
-            best, first = np.minimum(best, least), first + len(run)
-        return np.where(known >= 0, known, labels)
-
-    def move_to_means(labels: Integers) -> Integers:
-        rows = np.flatnonzero(labels >= 0)
-        members = sparse.csr_array((np.ones(len(rows)), (labels[rows], rows)), (k, len(points)))
-        sizes = np.bincount(labels[rows], minlength=k)
-        np.divide(
-            np.asarray(members @ points), sizes[:, None], out=centres, where=sizes[:, None] > 0
-        )
-        return sizes
-
-    centres = np.zeros((k, points.shape[1]))
-    is_placed = move_to_means(known) > 0
-    gaps = np.full(len(points), np.inf)
-    for centre in centres[is_placed]:
-        gaps = np.minimum(gaps, distances(centre[None])[0])
-    for cluster in np.flatnonzero(~is_placed):
-        total = gaps.sum()
-        odds = gaps / total if 0 < total < np.inf else None
-        candidates = points[random.choice(len(points), 3 if steps else 1, p=odds)]
-        outcomes = np.minimum(gaps, distances(candidates))
-        best = outcomes.sum(axis=1).argmin()
-        centres[cluster], gaps = candidates[best], outcomes[best]
-    labels = nearest()
-    for _ in range(steps):
-        move_to_means(labels)
-        earlier, labels = labels, nearest()
-        if np.array_equal(earlier, labels):
-            break
-    return labels
+def _is_left_to_right(transitions: Floats) -> bool:
+    return transitions.ndim == 2 and not np.tril(transitions, -1).any()

@@ -1,153 +1,134 @@
-"""Baum-Welch as a problem for the EM driver."""
+"""Baum-Welch as a problem for the EM driver, and the plan of its restarts."""
 
-import functools
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from latens._types import Floats, Integers
+from latens._checks import generator, is_auto, real_number, whole_number
+from latens._em import Fit, Schedule, run_em
+from latens.hmm._acceleration import Leaps
+from latens.hmm._learner import Learner
 from latens.hmm._priors import Dirichlet
-from latens.hmm._sequences import Sequences
-from latens.hmm._starts import Excerpt
+from latens.hmm._starts import Starts
 from latens.hmm._trellis import Parameters
 
 if TYPE_CHECKING:
     from latens.hmm._model import HiddenMarkovModel
 
+# The default tolerance, in log-likelihood for each step of the data.
+TOLERANCE = 1e-8
+# A restart is dropped once this many more steps like its last could not catch the best fit.
+HORIZON = 200
 # A state is unused if fewer steps than this are expected to be in it.
 UNUSED = 1e-3
 
 
-class Learner:
-    """An emission family's part of a fit to `sequences`: its starts, M-step and prior."""
+def train(model: "HiddenMarkovModel", learner: Learner, kept: Parameters) -> dict[str, Any]:
+    """The attributes of the fitted model. `kept` has the parameters that are not to be drawn."""
+    n, n_steps = model.n_components, len(learner.sequences.values)
+    # About the number of multiplications in one iteration.
+    work = n_steps * n * (4 + learner.cost + n / 8)
+    if is_auto(model.n_init):
+        # Small problems can afford many starts, and those with many states need them.
+        wanted = max(min(3e6 / work, 60), min(3 + n / 2, 16))
+        n_init = max(int(min(wanted, 2e9 / work)), 1)
+    else:
+        n_init = whole_number("n_init", model.n_init, 1)
+    n_init = n_init if len(kept) < len(model._attributes) else 1
+    max_iter = whole_number("n_iter", model.n_iter, 0)
+    tol = TOLERANCE * n_steps if model.tol is None else real_number("tol", model.tol, -math.inf)
+    random = generator(model.random_state)
+    progress = True if model.verbose and model.progress is None else model.progress
 
-    def __init__(self, sequences: Sequences, n_states: int) -> None:
-        self.sequences = sequences
-        self.n_states = n_states
-        # Attributes that describe the data, for the fitted model to keep.
-        self.found: dict[str, Any] = {}
+    def run(start: Parameters, max_iter: int, tol: float, n_init: int) -> Fit[dict[str, Any]]:
+        problem = BaumWelch(model, learner, Starts(model, learner, start, random), max_iter)
+        schedule = Schedule(max_iter, max(tol, 0), n_init, True, HORIZON if tol > 0 else math.inf)
+        return run_em(problem, schedule, label=type(model).__name__, progress=progress)
 
-    @functools.cached_property
-    def excerpt(self) -> Excerpt:
-        return Excerpt(self.sequences, self.n_states)
-
-    def neutral(self) -> dict[str, Any]:
-        """Parameters with which every state describes all of the data."""
-        raise NotImplementedError
-
-    def guess(self, attempt: int, random: np.random.Generator) -> Integers:
-        """A state for each step of the excerpt."""
-        raise NotImplementedError
-
-    def tell_apart(
-        self, parameters: Parameters, guess: Integers, random: np.random.Generator
-    ) -> Parameters:
-        """Changes to `parameters` that make the parts within each state differ."""
-        return {}
-
-    def loosen(self, fitted: Parameters) -> Parameters:
-        """Make a start of parameters that were fitted to a guess. EM could never undo a zero."""
-        return {name: 0.9 * fitted[name] + 0.1 * value for name, value in self.neutral().items()}
-
-    def maximise(self, old: Parameters, statistics: Floats, letters: str) -> dict[str, Any]:
-        """New values of the parameters that `letters` names."""
-        raise NotImplementedError
-
-    def log_prior(self, parameters: Parameters, letters: str) -> float:
-        """The part of the log prior that depends on the parameters that `letters` names."""
-        return 0
+    # On large data the restarts are compared roughly, and only the best is taken to the end.
+    roughness = min(max(work / 1e4, 1), 300) if model.tol is None and n_init > 1 else 1
+    fits = [run(kept, max_iter, tol * roughness, n_init)]
+    if roughness > 1 and (left := max_iter - len(fits[0].history)):
+        best = {name: fits[0].parameters[name] for name in model._attributes.values()}
+        fits.append(run(best, left, tol, 1))
+    history = np.concatenate([fit.history for fit in fits])
+    return fits[-1].parameters | {
+        "history_": history,
+        "n_iter_": len(history),
+        "converged_": fits[-1].converged and (roughness == 1 or len(fits) == 2),
+        "_log_likelihoods": np.concatenate([fit.parameters["_log_likelihoods"] for fit in fits]),
+    }
 
 
 class BaumWelch:
     n_shards = 1
 
     def __init__(
-        self,
-        model: "HiddenMarkovModel",
-        learner: Learner,
-        kept: Parameters,
-        max_iter: int,
-        random: np.random.Generator,
+        self, model: "HiddenMarkovModel", learner: Learner, starts: Starts, max_iter: int
     ) -> None:
         n = model.n_components
-        self.model, self.learner, self.kept, self.random = model, learner, kept, random
-        self.max_iter = max_iter
-        self.chain_priors = {
+        self.model, self.learner, self.starts, self.max_iter = model, learner, starts, max_iter
+        priors = {
             "s": Dirichlet("startprob_prior", model.startprob_prior, (n,)),
             "t": Dirichlet("transmat_prior", model.transmat_prior, (n, n)),
         }
-        self.attempt = 0
+        learned = (letter for letter in priors if letter in model.params)
+        self.chain_priors = {model._attributes[letter]: priors[letter] for letter in learned}
+        self.best: Parameters | None = None
 
     def start(self) -> None:
-        is_given = len(self.kept) == len(self.model._attributes)
-        self.current = {**({} if is_given else self._draw()), **self.kept}
+        self.current = self.starts.next(self.best)
         self.log_likelihoods: list[float] = []
-        self.attempt += 1
+        self.objectives: list[float] = []
+        # Whoever sets a tolerance may be counting on plain EM, step for step.
+        self.leaps = Leaps() if self.model.tol is None else None
+        self.leap: dict[str, Any] | None = None
 
     def expect(self, shard: int) -> float:
-        trellis = self.model._bind(self.current, self.learner.sequences)
-        if len(self.log_likelihoods) == self.max_iter:
-            score = trellis.core().score()
-        else:
-            score, starts, transitions, self.emission_counts = trellis.core().expect()
-            self.chain_counts = {"s": starts, "t": transitions.reshape(len(starts), -1)}
-        self.log_likelihoods.append(trellis.possible(score))
-        letters = self.model.params
-        for letter, prior in self.chain_priors.items():
-            if letter in letters:
-                score += prior.log_density(self.current[self.model._attributes[letter]])
-        return score + self.learner.log_prior(self.current, letters)
+        if self.leaps and self.leap:
+            ahead = self.current | self.learner.constrained(self.leap)
+            score, objective = self._evaluate(ahead)
+            self.leaps.report(gained=objective > self.objectives[-1])
+            if objective > self.objectives[-1]:
+                return self._accept(ahead, score, objective)
+        return self._accept(self.current, *self._evaluate(self.current))
 
     def maximise(self) -> None:
-        letters = self.model.params
-        new = self.learner.maximise(self.current, self.emission_counts, letters)
-        for letter, prior in self.chain_priors.items():
-            if letter in letters:
-                name = self.model._attributes[letter]
-                new[name] = prior.mode(
-                    self.chain_counts[letter], self.current[name], keep_zeros=True
-                )
+        new = self.learner.maximise(self.current, self.emission_counts, self.model.params)
+        for name, prior in self.chain_priors.items():
+            new[name] = prior.mode(self.counts[name], self.current[name], keep_zeros=True)
         self.current = self.current | new
+        self.leap = self.leaps.propose(self.current, self.objectives) if self.leaps else None
 
     def parameters(self) -> dict[str, Any]:
-        unused = []
+        """The driver asks for these only when they are the best so far."""
+        self.best, unused = self.current, []
         if self.max_iter:
-            visits = self.chain_counts["s"] + self.chain_counts["t"].sum(axis=0)
+            visits = self.counts["startprob_"] + self.counts["transmat_"].sum(axis=0)
             unused = np.flatnonzero(visits < UNUSED).tolist()
-        history = np.array(self.log_likelihoods[:-1])
-        return self.current | {"unused_states_": unused, "_log_likelihoods": history}
+        return self.current | {
+            "unused_states_": unused,
+            "_log_likelihoods": self.log_likelihoods[:-1],
+        }
 
-    def _draw(self) -> dict[str, Any]:
-        """A start: the parameters that fit a guess at the states of part of the data."""
-        learner, n = self.learner, self.model.n_components
-        even = np.full((n, n), 1 / n)
-        drawn = {"startprob_": even[0].copy(), "transmat_": even, **learner.neutral()}
-        if self.model._main_attribute() in self.kept:
-            # A guess would number the states differently from the emissions that were given.
-            return drawn if self.attempt == 0 else drawn | {"transmat_": self._jittered(even)}
-        excerpt = learner.excerpt
-        if self.attempt % 4 == 0 and _is_left_to_right(self.kept.get("transmat_", even)):
-            guess = excerpt.in_equal_parts()
+    def _evaluate(self, parameters: Parameters) -> tuple[float, float]:
+        """The E-step. Returns the log-likelihood, and that plus the log prior."""
+        core = self.model._bind(parameters, self.learner.sequences).core()
+        if len(self.objectives) == self.max_iter:
+            score = core.score()
         else:
-            guess = learner.guess(self.attempt, self.random)
-        labelled = Sequences(excerpt.values, excerpt.lengths, guess[:, None])
-        drawn |= learner.tell_apart(drawn, guess, self.random)
-        # A covariance needs the right mean, so the second pass improves on the first.
-        for _ in range(2):
-            trellis = self.model._bind(drawn, labelled)
-            score, _, moves, counts = trellis.core().expect()
-            trellis.possible(score)
-            drawn |= learner.loosen(
-                learner.maximise(drawn, counts, "".join(self.model._attributes))
-            )
-        moves = moves.reshape(n, n) + even
-        transitions = self._jittered(moves / moves.sum(axis=1, keepdims=True))
-        return drawn | {"transmat_": transitions}
+            score, starts, moves, self.emission_counts = core.expect()
+            self.counts = {"startprob_": starts, "transmat_": moves.reshape(len(starts), -1)}
+        of_chain = (
+            prior.log_density(parameters[name]) for name, prior in self.chain_priors.items()
+        )
+        return score, score + sum(of_chain) + self.learner.log_prior(parameters, self.model.params)
 
-    def _jittered(self, transitions: Floats) -> Floats:
-        n = len(transitions)
-        return 0.9 * transitions + 0.1 * self.random.dirichlet(np.ones(n), n)
-
-
-def _is_left_to_right(transitions: Floats) -> bool:
-    return transitions.ndim == 2 and not np.tril(transitions, -1).any()
+    def _accept(self, parameters: dict[str, Any], score: float, objective: float) -> float:
+        if score == -math.inf:
+            self.model._bind(parameters, self.learner.sequences).possible(score)
+        self.current = parameters
+        self.log_likelihoods.append(score)
+        self.objectives.append(objective)
+        return objective

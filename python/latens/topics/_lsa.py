@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from latens._blas import serial_blas
 from latens._checks import generator, is_auto, one_of, real_number, thread_count, whole_number
 from latens._em import Schedule, run_em
 from latens._ranking import Match, best_matches, cosines
@@ -12,7 +13,7 @@ from latens._types import Floats, Seed
 from latens.topics._als import Als, EveryEntry, WeightedEntries, choose_ridge
 from latens.topics._base import TopicEstimator, checked_topics
 from latens.topics._counts import as_signed
-from latens.topics._svd import serial_blas, truncated_svd
+from latens.topics._svd import truncated_svd
 
 
 class LSA(TopicEstimator):

@@ -1,13 +1,10 @@
 """The truncated singular value decomposition, by the fastest method that is accurate."""
 
-import functools
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, eigsh
-from threadpoolctl import ThreadpoolController
 
 from latens._types import Floats
 from latens.topics._lanczos import lanczos_svd
@@ -18,17 +15,6 @@ SMALL_SIDE = 400
 # The longest shorter side for the direct method, whose time is cubic in it.
 DIRECT_SIDE = 3000
 DENSE_SHARE = 0.05
-
-
-@functools.cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def serial_blas() -> AbstractContextManager[object]:
-    """The BLAS's own threads would ignore n_jobs, and could change the rounding."""
-    limit: AbstractContextManager[object] = _blas().limit(limits=1, user_api="blas")
-    return limit
 
 
 def truncated_svd(

@@ -8,7 +8,6 @@ use super::chain::Direction;
 
 /// A sequence of at least this many steps is long: it is cut, and fills the lanes by itself.
 const LONG: usize = 1024;
-const BUNDLES_IN_A_TASK: usize = 8;
 
 /// Rows `0..=links` of a lane. Row `links` is also the first of the next piece, if there is one.
 #[derive(Clone, Copy, Default)]
@@ -178,12 +177,12 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(lengths: &'a [usize], n_states: usize) -> Self {
         // Pieces must be long enough to forget how they began, and their lattices fit the cache.
-        let span = 8 * (4096 / n_states).clamp(256, 1024);
+        let span = 8 * (12288 / n_states).clamp(256, 4096);
         Self {
             lengths,
             n_states,
             span,
-            task_steps: BUNDLES_IN_A_TASK * span,
+            task_steps: span * (n_states / 4).clamp(1, 4),
         }
     }
 
@@ -194,6 +193,11 @@ impl<'a> Plan<'a> {
             task_steps: self.task_steps.max(steps),
             ..self
         }
+    }
+
+    /// How many links to sweep for a guess at the message with which a task begins.
+    pub fn run_up(&self) -> usize {
+        (self.task_steps / 12).min(self.span)
     }
 
     pub fn tasks(self) -> impl Iterator<Item = Task> {

@@ -215,7 +215,7 @@ impl<'a> Trellis<'a> {
         let Task::Long(stretch) = task else {
             return None;
         };
-        let run_up = stretch.run_up(pass.directions()[0], self.plan.span / 4);
+        let run_up = stretch.run_up(pass.directions()[0], self.plan.run_up());
         if run_up.links == 0 {
             return None;
         }
