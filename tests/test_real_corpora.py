@@ -68,13 +68,15 @@ def test_fifty_documents_are_enough(newsgroups):
 
 def test_the_mixture_clusters_titles_better_than_k_means(corpora):
     titles = read_corpus(corpora / "stackoverflow_titles.jsonl.gz")
-    ours = MixtureOfUnigrams(20, random_state=0).fit(Vectorizer().fit_transform(titles))
-    theirs = KMeans(20, n_init=5, random_state=0).fit(
-        Vectorizer(weighting="tfidf").fit_transform(titles)
-    )
+    counts, weights = (Vectorizer(weighting=w).fit_transform(titles) for w in ("count", "tfidf"))
+
+    def mean_score(cluster):
+        # The scores of single seeds overlap, so one pair of fits would be a toss of a coin.
+        return np.mean([normalized_mutual_info_score(titles.labels, cluster(s)) for s in range(5)])
+
     scores = [
-        normalized_mutual_info_score(titles.labels, found)
-        for found in (ours.doc_topic_.argmax(axis=1), theirs.labels_)
+        mean_score(lambda s: MixtureOfUnigrams(20, random_state=s).fit(counts).predict(counts)),
+        mean_score(lambda s: KMeans(20, n_init=5, random_state=s).fit_predict(weights)),
     ]
     assert scores[0] > scores[1]
 

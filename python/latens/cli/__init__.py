@@ -10,11 +10,14 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 import latens
+from latens.cli._hmm import hmm
 from latens.cli._output import note
 from latens.cli._topics import demo, infer, topics
 
-app = App(name="latens", help="Find hidden structure in text.", version=latens.__version__)
-for command in demo, topics, infer:
+app = App(
+    name="latens", help="Find hidden structure in text and sequences.", version=latens.__version__
+)
+for command in demo, topics, infer, hmm:
     app.command(command)
 
 

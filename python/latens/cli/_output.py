@@ -1,11 +1,16 @@
 """Writes users' text so that it stays text: in a terminal, and in a spreadsheet."""
 
+import csv
+import io
 import json
 import re
 import sys
+from collections.abc import Mapping
+from typing import Any
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+ROWS_AT_A_TIME = 1 << 16
 
 
 def printable(text: str) -> str:
@@ -27,3 +32,24 @@ def note(message: str) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value))
+
+
+def print_table(
+    title: str, names: list[str], owners: Any, columns: Mapping[str, Any], *, as_json: bool
+) -> None:
+    """Rows of numbers as CSV or JSON Lines. Each begins with the name that `owners` points to."""
+    titles = [title, *columns]
+    if not as_json:
+        names = list(map(spreadsheet_cell, names))
+        print(",".join(titles))
+    for first in range(0, len(owners), ROWS_AT_A_TIME):
+        owned, *values = (
+            a[first : first + ROWS_AT_A_TIME].tolist() for a in (owners, *columns.values())
+        )
+        rows = zip(map(names.__getitem__, owned), *values, strict=True)
+        if as_json:
+            print("\n".join(json.dumps(dict(zip(titles, row, strict=True))) for row in rows))
+        else:
+            text = io.StringIO()
+            csv.writer(text, lineterminator="\n").writerows(rows)
+            print(text.getvalue(), end="")

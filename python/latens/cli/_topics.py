@@ -7,17 +7,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 import latens
 from latens.cli._demo import standard_library_docstrings
+from latens.cli._options import AT_LEAST_ONE, Count, Flag, SeedOption, check_destination
 from latens.cli._output import note, print_json, printable, spreadsheet_cell
 
 if TYPE_CHECKING:
     from latens.text import Corpus
-
-AT_LEAST_ONE = validators.Number(gte=1)
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 @Parameter(name="*", group="Reading the corpus")
@@ -72,8 +70,8 @@ def topics(
     model: Literal["lda", "plsa", "lsa", "mixture", "unigram"] = "lda",
     method: Literal["cvb0", "variational", "online", "svd", "als"] | None = None,
     seed_words: Annotated[list[str] | None, Parameter(negative=())] = None,
-    words: Annotated[int, Parameter(validator=AT_LEAST_ONE)] = 10,
-    seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
+    words: Count = 10,
+    seed: SeedOption = 0,
     save: Path | None = None,
     json: Flag = False,
     jobs: int | None = None,
@@ -106,7 +104,7 @@ def topics(
         Threads to use. By default, every core.
     """
     if save is not None:
-        _check_destination(save, corpus)
+        check_destination(save, corpus, "corpus")
     if method is not None and model not in ("lda", "lsa"):
         raise ValueError("--method needs --model lda or --model lsa.")
     documents = reading.read(corpus)
@@ -161,14 +159,6 @@ def infer(
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["id", "topic", *(f"topic_{topic}" for topic in range(shares.shape[1]))])
     table.writerows([spreadsheet_cell(name), topic, *row.tolist()] for name, topic, row in rows)
-
-
-def _check_destination(path: Path, corpus: Path) -> None:
-    """Fail before the fit, not after it."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise ValueError(f"--save {path} must name a file in a folder that exists.")
-    if path.resolve().is_relative_to(corpus.resolve()):
-        raise ValueError(f"--save {path} would overwrite the corpus, or join it. Save elsewhere.")
 
 
 def _fit(model: "latens.TopicModel", corpus: "Corpus") -> None:

@@ -26,6 +26,7 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
         "converged_",
         "unused_states_",
         "feature_names_in_",
+        "sequence_column_",
         "_log_likelihoods",
     )
     history_: Floats

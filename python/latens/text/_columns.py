@@ -1,6 +1,6 @@
 """Which columns of a table hold the text, the label and the id."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from latens.text._corpus import Corpus
@@ -20,6 +20,8 @@ class Table(NamedTuple):
     column: Callable[[int], list[Any]]
     # The names came from a first row, which could in truth be a document.
     may_lack_header: bool = False
+    # The line on which each row starts, if the file is CSV or TSV.
+    lines: Sequence[int] = ()
 
 
 def normal_name(name: str) -> str:
@@ -37,9 +39,9 @@ def to_corpus(
 ) -> Corpus:
     if not table.names or not table.column(0):
         raise ValueError("there are no documents in it.")
-    texts = _find(table, "text_column", text, TEXT_NAMES)
-    labels = _find(table, "label_column", label, LABEL_NAMES)
-    ids = _find(table, "id_column", identifier, ID_NAMES)
+    texts = find_column(table, "text_column", text, TEXT_NAMES)
+    labels = find_column(table, "label_column", label, LABEL_NAMES)
+    ids = find_column(table, "id_column", identifier, ID_NAMES)
     if text is None or texts is None:
         texts = _prose(table, named=texts)
     return Corpus(
@@ -50,7 +52,7 @@ def to_corpus(
     )
 
 
-def _find(table: Table, option: str, given: str | int | None, usual: set[str]) -> int | None:
+def find_column(table: Table, option: str, given: str | int | None, usual: set[str]) -> int | None:
     """The position of the column that was asked for, or else of the one with a usual name."""
     names = table.names
     if isinstance(given, str) and names.count(given) == 1:
@@ -60,7 +62,7 @@ def _find(table: Table, option: str, given: str | int | None, usual: set[str]) -
     if given is not None and (isinstance(given, int) or not found):
         if str(given).isdecimal() and int(given) < len(names):
             return int(given)
-        raise ValueError(f"{option} {given!r} is not among its columns: {_listed(names)}.")
+        raise ValueError(f"{option} {given!r} is not among its columns: {listed(names)}.")
     if len(found) > 1 and (given is not None or usual is TEXT_NAMES):
         raise _ambiguous(option, [names[index] for index in found])
     return found[0] if len(found) == 1 else None
@@ -77,7 +79,7 @@ def _prose(table: Table, named: int | None) -> int:
             return named
         likely.insert(0, named)
     if not likely:
-        raise ValueError(f"none of its columns holds text: {_listed(table.names)}.")
+        raise ValueError(f"none of its columns holds text: {listed(table.names)}.")
     if len(likely) > 1:
         raise _ambiguous("text_column", [table.names[index] for index in likely])
     if table.may_lack_header:
@@ -133,10 +135,9 @@ def _as_text(cell: object) -> str:
 
 def _ambiguous(option: str, names: list[str]) -> ValueError:
     flag = "--" + option.replace("_", "-")
-    return ValueError(
-        f"several columns could be meant: {_listed(names)}. Choose with {option} ({flag})."
-    )
+    choice = option if option.startswith("--") else f"{option} ({flag})"
+    return ValueError(f"several columns could be meant: {listed(names)}. Choose with {choice}.")
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     return ", ".join(f"{name!r:.40}" for name in names[:20]) + ", …" * (len(names) > 20)

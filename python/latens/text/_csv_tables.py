@@ -20,7 +20,13 @@ NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,3}")
 Rows = list[tuple[int, list[str]]]
 
 
-def read_delimited(text: str, format: str, header: bool, text_names: set[str]) -> Table:
+def read_delimited(
+    text: str,
+    format: str,
+    header: bool,
+    text_names: set[str],
+    option: str = "text_column (--text-column)",
+) -> Table:
     # The limit is global to the process, and by default too low for a long document.
     limit = csv.field_size_limit(LONGEST_FIELD)
     try:
@@ -38,13 +44,14 @@ def read_delimited(text: str, format: str, header: bool, text_names: set[str]) -
     for line, row in rows:
         if any(row[len(names) :]):
             raise ValueError(
-                f"line {line} has {len(row)} cells, but the header has {len(names)}. Quote text "
-                f"that holds {delimiter!r} or, below a title, give text_column (--text-column)."
+                f"line {line} has {len(row)} cells, but the header has {len(names)}. Quote each "
+                f"cell that holds {delimiter!r} or, below a title, give {option}."
             )
     return Table(
         names,
         lambda index: [row[index] if index < len(row) else "" for _, row in rows],
         may_lack_header=header,
+        lines=[line for line, _ in rows],
     )
 
 

@@ -1,0 +1,19 @@
+"""What the options of several commands have in common."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+AT_LEAST_ONE = validators.Number(gte=1)
+Flag = Annotated[bool, Parameter(negative=())]
+Count = Annotated[int, Parameter(validator=AT_LEAST_ONE)]
+SeedOption = Annotated[int, Parameter(validator=validators.Number(gte=0))]
+
+
+def check_destination(path: Path, source: Path, noun: str) -> None:
+    """Fail before the fit, not after it."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"--save {path} must name a file in a folder that exists.")
+    if path.resolve().is_relative_to(source.resolve()):
+        raise ValueError(f"--save {path} would overwrite the {noun}, or join it. Save elsewhere.")
