@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 
 import latens
-from benchmarks import family, lda, plsa, scaling, text, variational
+from benchmarks import family, hmm, lda, plsa, scaling, text, variational
 from benchmarks.corpora import NAMES
 from benchmarks.measuring import Grid
 from latens._checks import thread_count
@@ -23,13 +23,19 @@ SECTIONS = {
     "mixture": family.short_texts,
     "threads": scaling.threads,
     "size": scaling.size,
+    "hmm": hmm.grid_of_jobs,
+    "hmm-calls": hmm.small_calls,
+    "hmm-fits": hmm.fits,
+    "hmm-sparse": hmm.sparse_chains,
+    "hmm-memory": hmm.memory,
 }
-PEERS = "scikit-learn", "tomotopy", "topica", "enstop"
+PEERS = "scikit-learn", "tomotopy", "topica", "enstop", "hmmlearn", "dynamax"
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
 parser.add_argument("--corpora", nargs="+", choices=NAMES, default=NAMES)
 parser.add_argument("--topics", nargs="+", type=int, default=[20, 100])
+parser.add_argument("--states", nargs="+", type=int, default=[2, 4, 16, 64, 256])
 parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
 parser.add_argument("--repeats", type=int, default=3)
 options = parser.parse_args()
@@ -38,6 +44,8 @@ widest = latens.simd_level()
 levels = [widest, "avx2"] if widest == "avx512" else [widest]
 print(f"{platform.machine()}, {thread_count(-1)} cores, SIMD {' and '.join(levels)}")
 print(", ".join(f"{name} {version(name)}" for name in ("latens", *PEERS)))
-grid = Grid(options.corpora, options.topics, options.threads, levels, options.repeats)
+grid = Grid(
+    options.corpora, options.topics, options.threads, levels, options.repeats, options.states
+)
 for section in options.only:
     SECTIONS[section](grid)

@@ -17,8 +17,8 @@ NAMES = list(FILES)
 ALPHA, ETA = 0.1, 0.01
 
 
-def path(name):
-    file = DATA / "topics" / FILES.get(name, name)
+def path(name, folder="topics"):
+    file = DATA / folder / FILES.get(name, name)
     if not file.exists():
         raise SystemExit(f"{file} is missing. Set LATENS_DATA: see docs/benchmarks.md.")
     return file

@@ -1,10 +1,12 @@
 """Timing and printing."""
 
+import contextlib
 import itertools
 import os
 import statistics
 import time
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
@@ -18,6 +20,7 @@ class Grid(NamedTuple):
     threads: list
     levels: list
     repeats: int
+    states: list
 
     def cases(self):
         return itertools.product(self.corpora, self.topics, self.threads)
@@ -34,14 +37,31 @@ def at_level(level, job):
     return mock.patch.dict(os.environ, LATENS_SIMD=level)(job)
 
 
-def alternate(repeats, **jobs):
+@contextlib.contextmanager
+def on_cores(count):
+    """Confines every thread of this process to `count` cores: JAX has no setting for that."""
+    allowed = sorted(os.sched_getaffinity(0))
+
+    def confine(cores):
+        for thread in Path("/proc/self/task").iterdir():
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), cores)
+
+    confine(allowed[:count])
+    try:
+        yield
+    finally:
+        confine(allowed)
+
+
+def alternate(repeats, settle=SETTLE_SECONDS, **jobs):
     """Takes turns through `jobs`, which are given a seed and return (seconds, result).
 
     Returns each job's median time, and its results.
     """
     times, results = defaultdict(list), defaultdict(list)
     for seed, (name, job) in itertools.product(range(repeats), jobs.items()):
-        time.sleep(SETTLE_SECONDS)
+        time.sleep(settle)
         seconds, result = job(seed)
         times[name].append(seconds)
         results[name].append(result)

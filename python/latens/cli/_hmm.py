@@ -1,6 +1,7 @@
 """The commands that fit hidden Markov models and apply them."""
 
 import time
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -50,6 +51,7 @@ class Reading:
         from latens.text._files import plain_name, read_text
 
         text, suffix = read_text(path, self.encoding), plain_name(path).suffix.lower()[1:]
+        text = unicodedata.normalize("NFC", text)
         is_fasta = suffix in FASTA_SUFFIXES or text.lstrip().startswith(">")
         format = self.format or (
             suffix if suffix in ("csv", "tsv") else "fasta" if is_fasta else "tokens"

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from latens._types import Floats
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 DECIMAL_COMMA = re.compile(r"[+-]?\d+(\.\d{3})*,\d+([eE][+-]?\d+)?")
+GROUP_MARK = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 SAMPLE_SIZE = 500
 
 
@@ -22,7 +24,9 @@ def is_numeric(cells: Sequence[str]) -> bool:
     """Whether most cells are numbers. A slip in one must not turn the rest into symbols."""
     present = [cell for cell in cells if not is_missing(cell)]
     sample = present[:: len(present) // SAMPLE_SIZE + 1]
-    return 2 * sum(_float(cell.replace(",", "")) is not None for cell in sample) > len(sample)
+    return 2 * sum(_float(_plain(cell).replace(",", "")) is not None for cell in sample) > len(
+        sample
+    )
 
 
 def parse(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
@@ -30,17 +34,23 @@ def parse(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
     try:
         return np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
-        respell = _spelling(cells, place)
-    numbers = [math.nan if is_missing(cell) else _float(respell(cell.strip())) for cell in cells]
+        plain = list(map(_plain, cells))
+    respell = _spelling(plain, place)
+    numbers = [math.nan if is_missing(cell) else _float(respell(cell)) for cell in plain]
     if None in numbers:
         index = numbers.index(None)
         raise ValueError(f"{place(index)} has {cells[index]!r:.40}, which is not a number.")
     return np.array(numbers, np.float64)
 
 
+def _plain(cell: str) -> str:
+    """In ASCII, without the spaces or apostrophes that group thousands."""
+    return GROUP_MARK.sub("", unicodedata.normalize("NFKC", cell).strip().replace("−", "-"))
+
+
 def _spelling(cells: Sequence[str], place: Callable[[int], str]) -> Callable[[str], str]:
     """What a comma means is decided once for a column."""
-    with_comma = [cell.strip() for cell in cells if "," in cell]
+    with_comma = [cell for cell in cells if "," in cell]
     has_point = any("." in cell and "," not in cell for cell in cells)
     may_group = all(map(GROUPED.fullmatch, with_comma))
     may_be_decimal = all(map(DECIMAL_COMMA.fullmatch, with_comma)) and not has_point
@@ -57,6 +67,6 @@ def _spelling(cells: Sequence[str], place: Callable[[int], str]) -> Callable[[st
 
 def _float(cell: str) -> float | None:
     try:
-        return float(cell.replace("−", "-"))
+        return float(cell)
     except ValueError:
         return None

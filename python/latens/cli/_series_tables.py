@@ -23,6 +23,8 @@ from latens.text._files import split_lines
 # Columns with these names say something about the steps, and are seldom the steps themselves.
 ROLE_NAMES = ID_NAMES | LABEL_NAMES | {"sequence", "sequence id", "seq", "seq id", "state", "group"}
 CLOCK_NAMES = {"", "index", "rownames", "t", "step", "time", "timestamp", "date", "day", "year"}
+DATE_OR_TIME = re.compile(r"\d[-/.年]\w+[-/.月]\d|\d:\d\d|\d{4}[-/ ]?[QWM\d]\d|[A-Za-z]{3}.*\d{4}")
+SUMMARY_NAMES = {"total", "totals", "grand total", "sum", "average", "mean", "合计", "总计"}
 EMPTY_CELLS = re.compile(r'[" ]*([,;\t|][" ]*)+')
 
 
@@ -49,6 +51,14 @@ def read_table(
     )
     if header is None:
         _check_header(table)
+    first_column = table.column(0)
+    if (
+        normal_name(first_column[-1]).rstrip(":") in SUMMARY_NAMES
+        and first_column.count(first_column[-1]) == 1
+    ):
+        raise ValueError(
+            f"line {table.lines[-1]} is a summary, {first_column[-1]!r}, and not a step. Remove it."
+        )
     chosen = [index for name in columns if (index := position("--column", name)) is not None]
     chosen = chosen or _observed_columns(table, but=(owner, labeller))
 
@@ -139,6 +149,6 @@ def _is_clock(name: str, cells: list[str]) -> bool:
         return True
     cells = [cell for cell in map(str.strip, cells) if cell]
     if not _numbers.is_numeric(cells):
-        return len(set(cells)) == len(cells)
+        return all(map(DATE_OR_TIME.search, cells))
     counts = [int(cell) for cell in cells if cell.isdecimal()]
     return len(counts) == len(cells) > 4 and all(a < b for a, b in itertools.pairwise(counts))

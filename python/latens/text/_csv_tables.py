@@ -27,6 +27,8 @@ def read_delimited(
     text_names: set[str],
     option: str = "text_column (--text-column)",
 ) -> Table:
+    # Excel may name the delimiter on a line of its own.
+    text = re.sub(r"\Asep=.(?=\n)", "", text)
     # The limit is global to the process, and by default too low for a long document.
     limit = csv.field_size_limit(LONGEST_FIELD)
     try:
