@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 
 import latens
-from benchmarks import family, hmm, lda, plsa, scaling, text, variational
+from benchmarks import family, hmm, lda, plsa, scaling, tagging, text, variational
 from benchmarks.corpora import NAMES
 from benchmarks.measuring import Grid
 from latens._checks import thread_count
@@ -28,8 +28,11 @@ SECTIONS = {
     "hmm-fits": hmm.fits,
     "hmm-sparse": hmm.sparse_chains,
     "hmm-memory": hmm.memory,
+    "segmenting": tagging.segmenting,
+    "tagging": tagging.tagging,
+    "long-lines": tagging.long_lines,
 }
-PEERS = "scikit-learn", "tomotopy", "topica", "enstop", "hmmlearn", "dynamax"
+PEERS = "scikit-learn tomotopy topica enstop hmmlearn dynamax jieba rjieba nltk python-crfsuite"
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
@@ -43,7 +46,7 @@ options = parser.parse_args()
 widest = latens.simd_level()
 levels = [widest, "avx2"] if widest == "avx512" else [widest]
 print(f"{platform.machine()}, {thread_count(-1)} cores, SIMD {' and '.join(levels)}")
-print(", ".join(f"{name} {version(name)}" for name in ("latens", *PEERS)))
+print(", ".join(f"{name} {version(name)}" for name in ("latens", *PEERS.split())))
 grid = Grid(
     options.corpora, options.topics, options.threads, levels, options.repeats, options.states
 )

@@ -18,6 +18,7 @@ from benchmarks.hmm_peers import EM_ITERATIONS, JOBS, dynamax_jobs, estimator_jo
 from benchmarks.measuring import alternate, at_level, heading, on_cores, row, timed
 from latens import hmm
 
+LEVELS = "baseline", "neon", "avx2", "avx512"
 SHORT = 25
 SETTLE_SECONDS = 0.02
 logging.getLogger("hmmlearn").setLevel(logging.ERROR)
@@ -45,10 +46,14 @@ def pair(name, parameters, n_iter=EM_ITERATIONS, **settings):
 
 
 def race(repeats, jobs):
-    """Each job's median time, after a first call that compiles it and gives its answer."""
-    answers = [answer for job in jobs.values() if (answer := job()) is not None]
-    np.testing.assert_allclose(answers, answers[0], rtol=1e-5, atol=1e-9)
+    """Each job's median time, after a first call that compiles it and gives its answer.
+
+    A job that is named for a SIMD level runs at that level.
+    """
     turns = {name: lambda _, job=job: timed(job) for name, job in jobs.items()}
+    turns |= {name: at_level(name, turns[name]) for name in LEVELS if name in turns}
+    answers = [answer for turn in turns.values() if (answer := turn(0)[1]) is not None]
+    np.testing.assert_allclose(answers, answers[0], rtol=1e-5, atol=1e-9)
     return alternate(repeats, SETTLE_SECONDS, **turns)[0]
 
 
@@ -91,7 +96,7 @@ def _time_jobs(grid, shape, family, n, threads):
     compiled_jobs = dynamax_jobs(parameters, X.reshape(len(lengths), length, -1))
     times = []
     for job in JOBS:
-        tools = {level: at_level(level, our_jobs[job]) for level in grid.levels}
+        tools = dict.fromkeys(grid.levels, our_jobs[job])
         seconds = race(
             grid.repeats, tools | {"hmmlearn": their_jobs[job], "dynamax": compiled_jobs[job]}
         )

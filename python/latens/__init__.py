@@ -7,17 +7,18 @@ from latens._core import simd_level
 from latens._lazy import lazy_attributes
 
 if TYPE_CHECKING:
-    from latens import hmm, text, topics
+    from latens import hmm, tagging, text, topics
     from latens._persistence import load
     from latens._topic_model import TopicModel
 
-__all__ = ["TopicModel", "__version__", "hmm", "load", "simd_level", "text", "topics"]
+__all__ = ["TopicModel", "__version__", "hmm", "load", "simd_level", "tagging", "text", "topics"]
 
 __getattr__, __dir__ = lazy_attributes(
     globals(),
     TopicModel="_topic_model",
     hmm="hmm",
     load="_persistence",
+    tagging="tagging",
     text="text",
     topics="topics",
 )

@@ -5,12 +5,14 @@ import math
 import os
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from latens import _core
-from latens._types import Seed
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from latens._types import Seed
 
 MAX_THREADS = 256
 
@@ -45,7 +47,9 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def generator(random_state: Seed) -> "np.random.Generator":
+def generator(random_state: "Seed") -> "np.random.Generator":
+    import numpy as np
+
     if not isinstance(random_state, np.random.Generator | np.random.RandomState | None):
         whole_number("random_state", random_state, 0)
     return np.random.default_rng(random_state)

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from latens import _model_file
+from latens._persistent import Persistent
 from latens._types import AnyPath
 
 # The only classes that a file can name, and where they live.
@@ -22,52 +23,17 @@ MODULES = {
     "MixtureOfUnigrams": "latens.topics",
     "Unigram": "latens.topics",
     "PLSA": "latens.topics",
+    "EntityRecognizer": "latens.tagging",
+    "PosTagger": "latens.tagging",
+    "Segmenter": "latens.tagging",
     "TopicModel": "latens",
     "Vectorizer": "latens.text",
 }
 
 
-class Persistent:
-    """Gives `save` to a class that has `get_params`."""
-
-    # The attributes that make up a fit. Each has a type or, if it is an array of finite floats,
-    # its axes: one letter an axis, and the same letter for the same length.
-    _state: ClassVar[Mapping[str, Any]]
-    # Attributes that only some fits have.
-    _optional_state: ClassVar[tuple[str, ...]] = ("feature_names_in_",)
-    get_params: Callable[..., dict[str, Any]]
-
-    def save(self, path: AnyPath) -> None:
-        """Write the fitted model to one file, atomically. `latens.load` reads it."""
-        self._require_fit()
-        arrays: _model_file.Arrays = {}
-        _model_file.write(path, _encode(self, arrays), arrays)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return self._state.keys() <= vars(self).keys()
-
-    def _require_fit(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            from sklearn.exceptions import NotFittedError
-
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-
-    def _check_state(self) -> None:
-        """Raise ValueError unless the loaded attributes make a model."""
-        lengths: dict[str, int] = {}
-        for name, kind in self._state.items():
-            value = getattr(self, name)
-            if isinstance(kind, str):
-                is_valid = (
-                    isinstance(value, np.ndarray)
-                    and (value.dtype, value.ndim) == (np.float64, len(kind))
-                    and value.shape == tuple(map(lengths.setdefault, kind, value.shape))
-                    and np.isfinite(value).all()
-                )
-            else:
-                is_valid = isinstance(value, kind)
-            if not is_valid:
-                raise ValueError(f"{name} has the wrong type, shape or values")
+def save(model: Persistent, path: AnyPath) -> None:
+    arrays: _model_file.Arrays = {}
+    _model_file.write(path, _encode(model, arrays), arrays)
 
 
 def load(path: AnyPath, *, tokenizer: Callable[[str], Iterable[str]] | None = None) -> Any:
@@ -111,6 +77,8 @@ def _encode(value: Any, arrays: _model_file.Arrays) -> Any:
             return value.item()
         case None | bool() | int() | float() | str():
             return value
+        case bytes():
+            return {"bytes": store(np.frombuffer(value, np.uint8))}
         case np.random.Generator() | np.random.RandomState():
             return None
         case Persistent() if type(value) is _class_named(type(value).__name__):
@@ -179,6 +147,8 @@ class _Decoder:
                 return self.by_name(content)
             case "array":
                 return self.arrays[content]
+            case "bytes":
+                return self.arrays[content].tobytes()
             case "transposed":
                 return self.arrays[content].T
             case "objects":

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 
 from latens import _core
 from latens._checks import one_of, whole_number
-from latens._persistence import Persistent
+from latens._persistent import Persistent
 from latens._ranking import Match, best_matches, cosines, largest
 from latens._types import Floats, Seed
 from latens.text import Corpus, Vectorizer

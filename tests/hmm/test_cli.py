@@ -111,6 +111,11 @@ def test_tokens_come_by_the_line_or_between_blank_lines(output, text, options):
     assert [row["steps"] for row in table(output(f"score m x.txt {options}"))] == ["3", "2"]
 
 
+def test_numbered_symbols_mean_the_same_in_python(output):
+    output("fit x.txt -k 1 --save m", x_txt="2 2 2 10 0")
+    assert_allclose(latens.load("m").score([2]), np.log(3 / 5))
+
+
 def test_fasta_ignores_case_and_takes_open_bases_as_missing(output):
     output("fit x.fa -k 1 --save m", x_fa=">one first\nACgt\nNNaa\n\n>two\nAR\n")
     assert_allclose(latens.load("m").emissionprob_, [np.array([4, 1, 1, 1]) / 7])
@@ -133,6 +138,7 @@ def test_fasta_ignores_case_and_takes_open_bases_as_missing(output):
         ("fit x.csv --save x.csv", {"x_csv": "v\n1\n"}, "overwrite"),
         ("fit x.csv", {"x_csv": "\n"}, "no data"),
         ("fit x.txt", {"x_txt": "ACGT\nTTGA\n"}, "--format characters"),
+        ("fit x.txt", {"x_txt": "1,2\n3,4\n"}, "--format csv"),
         ("fit x.txt --covariance full", {"x_txt": "a a"}, "--covariance needs"),
         ("fit x.fa", {"x_fa": ">a\n>b\nAC\n"}, "'a' has no sequence"),
         ("fit x.fa", {"x_fa": "ACGT\n"}, "FASTA header"),

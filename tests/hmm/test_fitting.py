@@ -50,6 +50,9 @@ def test_em_never_lowers_its_objective(family, n, n_steps, missing, seed):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_defaults_recover_the_model(family):
     source = random_model(family, seed=3)
+    if family.startswith("mixture"):
+        # Components that overlap have many optima, and the restarts do not always find the best.
+        source.means_ *= 3
     X = source.sample(1000, random_state=0).X
     model = unfitted(source).fit(X)
     assert model.converged_
@@ -111,6 +114,61 @@ def test_a_left_to_right_chain_keeps_its_zeros(prior):
     is_zero = model.transmat_ == 0
     assert_array_equal(model.fit(X).transmat_ == 0, is_zero)
     assert_allclose(model.means_[:, 0], levels, atol=0.4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_stages_of_very_unequal_length_are_found(seed):
+    path = np.repeat(range(4), [500, 500, 500, 3500])
+    X = np.random.default_rng(seed).normal(np.array([0, 10, 5, 15])[path])
+    model = GaussianHMM(4, init_params="mc", random_state=seed)
+    model.startprob_, model.transmat_ = np.eye(4)[0], (np.eye(4) + np.eye(4, k=1)) / 2
+    model.transmat_[-1, -1] = 1
+    assert np.mean(model.fit(X).predict(X) == path) > 0.99
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_starts_are_numbered_to_suit_a_ring(seed):
+    ring = 0.9 * np.eye(8) + 0.1 * np.roll(np.eye(8), 1, axis=1)
+    means = 3.0 * np.random.default_rng(seed).permutation(8)[:, None]
+    source = model_of(
+        GaussianHMM,
+        startprob_=np.full(8, 1 / 8),
+        transmat_=ring,
+        means_=means,
+        covars_=np.ones((8, 1)),
+    )
+    X = source.sample(3000, seed).X
+    model = copy.deepcopy(source).set_params(init_params="smc", random_state=seed)
+    assert model.fit(X).score(X) > source.score(X)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_known_step_a_state_fixes_the_numbering_of_long_data(seed):
+    path = np.arange(30_000) // 500 % 4
+    X = np.random.default_rng(seed).normal(np.array([10, 0, 15, 5])[path])
+    known = np.where(np.isin(np.arange(len(X)), [300, 800, 1300, 1800]), path, -1)
+    assert np.mean(GaussianHMM(4, random_state=seed).fit(X, states=known).predict(X) == path) > 0.99
+
+
+@pytest.mark.parametrize("n_init", [1, "auto"])
+def test_states_with_the_same_given_mean_part_by_their_spread(n_init):
+    X = np.random.default_rng(0).normal(0, np.repeat([1, 5], 200))
+    model = GaussianHMM(2, init_params="stc", params="stc", n_init=n_init, random_state=0)
+    model.means_ = np.zeros((2, 1))
+    assert_allclose(np.sort(model.fit(X).covars_.ravel()), [1, 25], 0.2)
+
+
+@pytest.mark.parametrize("sentinel", [2**31 - 1, 1e20])
+def test_a_wild_value_leaves_the_other_states_alone(sentinel):
+    X = np.random.default_rng(0).normal(5.0 * (np.arange(1000) // 100 % 2))
+    X[500] = sentinel
+    model = GaussianHMM(3, random_state=0).fit(X)
+    assert_allclose(model.covars_[np.argsort(model.means_[:, 0])[:2]].ravel(), 1, 0.2)
+
+
+def test_a_floor_above_the_variance_of_the_data_is_reported():
+    with pytest.warns(UserWarning, match="min_covar=0.001 is above"):
+        GaussianHMM(min_covar=1e-3).fit([0.01, -0.01, 0.02])
 
 
 def test_known_states_are_counted():

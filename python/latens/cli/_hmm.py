@@ -129,7 +129,7 @@ def fit(
     fitted = _unfitted(family, covariance, mix)
     fitted.set_params(n_components=states, n_iter=iterations, random_state=seed, n_jobs=jobs)
     X, symbols = series.symbols() if family == "categorical" else (series.numbers(), None)
-    if symbols is not None and len(symbols) in (0, len(X)):
+    if symbols is not None and (not symbols or len(set(series.columns[0])) == len(X)):
         raise ValueError(
             f"{data}: no symbol occurs twice. If each letter is a step, use --format characters."
         )

@@ -10,12 +10,15 @@ import numpy as np
 
 from latens._types import Floats, Integers
 from latens.cli import _numbers
+from latens.cli._output import note
 from latens.hmm import _symbols
 from latens.hmm._sequences import Matrix
 from latens.text._files import split_lines
 
 # The letters by which IUPAC leaves a base or an amino acid open, and the signs for a gap.
 OPEN_BASES, OPEN_RESIDUES = "NRYSWKMBDHV-.", "X-."
+MISSING_SYMBOLS = ("", "NA", "N/A", "NaN", "nan")
+SMALL_NUMBER = re.compile("0|[1-9][0-9]{0,3}")
 
 
 @dataclass
@@ -52,7 +55,7 @@ class Series:
         [cells] = self.columns
         found = set(cells)
         if alphabet is None:
-            alphabet = sorted(found.difference(self.missing_symbols))
+            alphabet = _alphabet(found.difference(self.missing_symbols))
         known = list(map(str, alphabet))
         if strangers := found.difference(known, self.missing_symbols):
             step = min(map(cells.index, list(strangers)[:100]))
@@ -67,6 +70,13 @@ class Series:
         return np.where(codes < len(known), codes, np.nan) if gaps else codes, known
 
 
+def _alphabet(symbols: set[str]) -> list[str]:
+    """Small whole numbers take their own positions, so that Python can give them as numbers."""
+    if symbols and all(map(SMALL_NUMBER.fullmatch, symbols)):
+        return list(map(str, range(max(map(int, symbols)) + 1)))
+    return sorted(symbols)
+
+
 def read_tokens(text: str) -> Series:
     """A sequence on each line. If no line has two tokens, a sequence between blank lines."""
     lines = [(number, line.split()) for number, line in enumerate(split_lines(text), 1)]
@@ -78,9 +88,15 @@ def read_tokens(text: str) -> Series:
     cells = [token for _, tokens in lines for token in tokens]
     series = _numbered(lengths, cells, lines)
     if _numbers.is_numeric(cells):
-        series.missing_symbols = ("NA", "NaN", "nan")
-        if any("." in cell or "," in cell for cell in cells):
+        series.missing_symbols = MISSING_SYMBOLS
+        if any("," in cell for cell in cells):
+            raise ValueError(
+                "its numbers have commas. Use decimal points or, for a table, --format csv."
+            )
+        if any("." in cell or "e" in cell.lower() for cell in cells):
             series.family = "gaussian"
+        if series.family == "gaussian" and len(lengths) > max(lengths) == min(lengths) > 1:
+            note("Each line is read as a sequence. If each is a step, save the file as CSV.")
     return series
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from latens.cli import _numbers
-from latens.cli._series import Series
+from latens.cli._series import MISSING_SYMBOLS, Series
 from latens.text._columns import (
     ID_NAMES,
     LABEL_NAMES,
@@ -83,7 +83,7 @@ def read_table(
         names, lengths, list(map(cells, chosen)), lambda step: f"line {table.lines[rows[step]]}"
     )
     series.column_names = [table.names[index].strip() for index in chosen]
-    series.missing_symbols, series.file_order = ("", "NA"), np.argsort(rows)
+    series.missing_symbols, series.file_order = MISSING_SYMBOLS, np.argsort(rows)
     series.sequence_column = None if owner is None else table.names[owner]
     if len(chosen) > 1 or _numbers.is_numeric(series.columns[0]):
         series.family = "gaussian"

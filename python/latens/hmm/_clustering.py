@@ -19,10 +19,16 @@ def choose(distributions: Floats, rows: Integers, random: np.random.Generator) -
 
 
 def standardised(values: Matrix) -> Floats:
-    """Columns of mean 0 and variance 1, with the mean in place of what is missing."""
-    deviations = np.nan_to_num(values - mean_of_present(values))
-    spreads = np.sqrt(np.mean(deviations**2, axis=0))
-    return np.asarray(deviations / np.where(spreads > 0, spreads, 1))
+    """Columns around 0 with a spread of about 1, which a few wild values do not change.
+
+    Those are pulled in, and what is missing becomes 0.
+    """
+    filled = np.where(np.isnan(values).all(axis=0), 0, values)
+    deviations = np.nan_to_num(filled - np.nanmedian(filled, axis=0))
+    usual = np.quantile(abs(deviations), 0.99, axis=0, method="lower")
+    tamed = np.minimum(abs(deviations), np.where(usual > 0, usual, np.inf))
+    spreads = np.sqrt(np.mean(tamed**2, axis=0))
+    return np.asarray(deviations / np.where(spreads > 0, spreads, 1)).clip(-1e3, 1e3)
 
 
 def mean_of_present(values: Matrix) -> Floats:

@@ -11,6 +11,11 @@ from latens.hmm._inference import wrong_shape
 from latens.hmm._trellis import Family
 
 KINDS = ("spherical", "diag", "full", "tied")
+FORMS = {
+    "spherical": "with one value along the diagonal and zeros off it",
+    "diag": "with zeros off the diagonal",
+    "tied": "that are all the same",
+}
 
 
 def compact_shape(kind: str, means_shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -56,7 +61,8 @@ def compact(kind: str, covariances: Floats, means_shape: tuple[int, ...]) -> Flo
         raise wrong_shape("covars_", covariances, f"{shape} for covariance_type={kind!r}")
     if not is_of_kind:
         raise ValueError(
-            f"covars_ is not finite and {kind}. Correct it, or use covariance_type='full'."
+            f"For covariance_type={kind!r}, covars_ must hold finite matrices {FORMS[kind]}. "
+            "Correct it, or use covariance_type='full'."
         )
     return values
 

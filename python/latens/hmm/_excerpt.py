@@ -11,7 +11,7 @@ from scipy.ndimage import uniform_filter1d
 
 from latens._types import Floats, Integers
 from latens.hmm._clustering import choose, k_means
-from latens.hmm._sequences import Sequences
+from latens.hmm._sequences import Matrix, Sequences, blocks
 
 STRETCHES = 16
 MAX_VALUES = 1 << 23
@@ -20,7 +20,7 @@ LLOYD_STEPS = 8
 
 
 class Excerpt:
-    """Evenly spaced stretches of the data, or all of it if it is small."""
+    """Evenly spaced stretches of the data, or all if it is small, and steps of known state."""
 
     def __init__(self, sequences: Sequences, n_states: int) -> None:
         values, lengths, known = sequences.values, sequences.lengths, sequences.states
@@ -29,6 +29,7 @@ class Excerpt:
         firsts = np.linspace(0, n_steps - size // STRETCHES, STRETCHES).astype(np.int64)
         rows = (firsts[:, None] + np.arange(size // STRETCHES)).ravel()
         rows = rows if n_steps > size else np.arange(n_steps)
+        rows = rows if known is None else np.union1d(rows, _labelled_rows(known, n_states, size))
         ends = np.array([n_steps]) if lengths is None else np.cumsum(lengths, dtype=np.int64)
         sequence = np.searchsorted(ends, rows, side="right")
         begins = np.r_[0, ends][sequence]
@@ -46,9 +47,11 @@ class Excerpt:
         excerpt.known = self._with_known(states)
         return excerpt
 
-    def in_equal_parts(self) -> Integers:
-        """Each sequence passes through the states in order, at an even pace."""
-        return self._with_known((self.progress * self.n_states).astype(np.int64))
+    def in_order(self, random: np.random.Generator | None) -> Integers:
+        """Each sequence passes through the states in order, at an even pace or a random one."""
+        n = self.n_states
+        shares = np.full(n, 1 / n) if random is None else random.dirichlet(np.full(n, 2))
+        return self._with_known(np.searchsorted(shares.cumsum()[:-1], self.progress, "right"))
 
     def by_value(self, points: Floats, random: np.random.Generator, *, settle: bool) -> Integers:
         steps = LLOYD_STEPS if settle else 0
@@ -98,3 +101,14 @@ class Excerpt:
 
     def _with_known(self, states: Integers) -> Integers:
         return np.where(self.known >= 0, self.known, states)
+
+
+def _labelled_rows(known: Matrix, n_states: int, most: int) -> Integers:
+    """Up to about `most` rows whose state is known, among them one of every such state."""
+    examples, samples = np.full(n_states, -1), []
+    for first, block in blocks(known):
+        rows = np.flatnonzero(block[:, 0] >= 0)
+        examples[block[rows, 0].astype(np.int64)] = first + rows
+        samples.append(first + rows[:: len(rows) // most + 1])
+    sample = np.concatenate(samples)
+    return np.concatenate([examples[examples >= 0], sample[:: len(sample) // most + 1]])

@@ -42,7 +42,8 @@ class Learner:
 
     def loosen(self, fitted: Parameters) -> Parameters:
         """Make a start of parameters that were fitted to a guess. EM could never undo a zero."""
-        return {name: 0.9 * fitted[name] + 0.1 * value for name, value in self.neutral().items()}
+        neutral = self.neutral()
+        return {name: 0.9 * value + 0.1 * neutral[name] for name, value in fitted.items()}
 
     def maximise(self, old: Parameters, statistics: Floats, letters: str) -> dict[str, Any]:
         """New values of the parameters that `letters` names."""

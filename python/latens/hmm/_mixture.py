@@ -144,7 +144,11 @@ class _Learner(NormalLearner):
         means = parameters["means_"].copy()
         for state, centres in enumerate(means):
             if len(values := self.excerpt.values[guess == state]):
-                clusters = k_means(standardised(values), len(centres), random, 4)
+                points = standardised(values)
+                if not self.is_diagonal and random.random() < 0.7:
+                    # Correlated components need not lie apart along the widest direction.
+                    points = np.linalg.svd(points - points.mean(axis=0), full_matrices=False).U
+                clusters = k_means(points, len(centres), random, 8)
                 for cluster in np.unique(clusters):
                     members = values[clusters == cluster]
                     is_seen = ~np.isnan(members).all(axis=0)

@@ -2,6 +2,7 @@
 
 import reprlib
 import warnings
+from collections.abc import Collection
 from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator
@@ -9,7 +10,7 @@ from sklearn.base import BaseEstimator
 from latens import _core
 from latens._blas import serial_blas
 from latens._checks import thread_count, whole_number
-from latens._persistence import Persistent
+from latens._persistent import Persistent
 from latens._types import Floats
 from latens.hmm._inference import Inference, column_names
 from latens.hmm._learner import Learner
@@ -74,7 +75,7 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
         whole_number("n_components", self.n_components, 1, _core.MAX_STATES)
         thread_count(self.n_jobs)
         for name in "params", "init_params":
-            if not isinstance(getattr(self, name), str):
+            if not isinstance(getattr(self, name), Collection):
                 raise TypeError(
                     f"{name} must be a string of letters from {''.join(self._attributes)!r}."
                 )

@@ -6,6 +6,7 @@ With n and S the weight and scatter of a component, its mean m and covariance C 
     C = (scatter_prior + means_weight * (m - means_prior)² + S) / (count_prior + n)
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from latens._checks import real_number
 from latens._types import Floats, Integers
 from latens.hmm import _covariances
-from latens.hmm._clustering import mean_of_present, standardised
+from latens.hmm._clustering import standardised
 from latens.hmm._excerpt import Excerpt
 from latens.hmm._learner import Learner
 from latens.hmm._priors import LEAST_WEIGHT, setting
@@ -49,6 +50,12 @@ class NormalLearner(Learner):
             self.floors = FLOOR * np.where(scales > 0, scales, scales.max() or 1)
         else:
             floor = real_number("min_covar", model.min_covar, 0, np.finfo(float).max)
+            if ((self.variances > 0) & (self.variances < floor)).any():
+                warnings.warn(
+                    f"min_covar={floor:g} is above the variance of the data, so no state can fit "
+                    "it. Leave min_covar out for a floor that follows the data's scale.",
+                    stacklevel=4,
+                )
             self.floors = np.maximum(floor, 1e-6 * FLOOR * np.where(scales > 0, scales, 1))
 
     def default_scatter(self) -> Floats:
@@ -56,7 +63,9 @@ class NormalLearner(Learner):
         if self.is_diagonal:
             scatter = self.scales if self.kind == "diag" else self.scales.mean()
         else:
-            points = standardised(self.excerpt.values) * np.sqrt(self.scales)
+            points = standardised(self.excerpt.values)
+            points -= points.mean(axis=0)
+            points *= np.sqrt(self.scales / points.var(axis=0).clip(1e-12))
             scatter = np.einsum("ti,tj->ij", points, points) / len(points)
         return np.broadcast_to(PRIOR * scatter, self.compact_shape)
 
@@ -77,7 +86,10 @@ class NormalLearner(Learner):
             self.covariances_name,
             self._as_compact(np.maximum(self.scales, 10 * self.floors)),
         )
-        return {**fitted, name: 0.9 * fitted[name] + 0.1 * least}
+        return {
+            key: 0.9 * value + 0.1 * least if key == name else value
+            for key, value in fitted.items()
+        }
 
     def maximise(self, old: Parameters, statistics: Floats, letters: str) -> dict[str, Any]:
         d, means = self.shape[-1], old["means_"]
@@ -162,7 +174,7 @@ class NormalLearner(Learner):
 
 
 def _describe(excerpt: Floats, everything: Any) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean and variance, and its scale: about the variance of its tightest state.
+    """Each column's median and variance, and its scale: about the variance of its tightest state.
 
     The variance itself would be too coarse a scale where states lie far apart.
     """
@@ -171,9 +183,9 @@ def _describe(excerpt: Floats, everything: Any) -> tuple[Floats, Floats, Floats]
         column = excerpt[~np.isnan(excerpt[:, index]), index]
         if not np.diff(column).any():
             column = everything[~np.isnan(everything[:, index]), index].astype(np.float64)
-        description[0] = mean_of_present(column)
-        if len(changes := (changes := np.diff(column))[changes != 0]):
+        description[0] = np.median(column) if len(column) else 0
+        if len(squares := np.sort((changes := np.diff(column))[changes != 0] ** 2)):
             # For normal noise, one squared change in a hundred is below 1/3000 of the variance.
-            tightest = 3000 * np.partition(changes**2, len(changes) // 100)[len(changes) // 100]
-            description[1:] = column.var(), np.clip(tightest, 1e-10 * column.var(), column.var())
+            tightest = max(3000 * squares[len(squares) // 100], 1e-10 * squares[len(squares) // 2])
+            description[1:] = column.var(), min(tightest, column.var())
     return descriptions[0], descriptions[1], descriptions[2]

@@ -178,7 +178,7 @@ def _join_states(states: Any, lengths: list[int]) -> Matrix:
 
 
 def _lengths(lengths: Any, n_rows: int) -> NDArray[np.uintp]:
-    values = as_numbers(lengths, "lengths").ravel()
+    values = as_numbers([lengths] if is_number(lengths) else lengths, "lengths").ravel()
     if (is_bad := ~(values >= 1) | (values > n_rows) | is_not_a_count(values)).any():
         index = np.argmax(is_bad)
         raise ValueError(

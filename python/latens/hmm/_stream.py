@@ -1,15 +1,16 @@
 """Filtering of a sequence that is still arriving."""
 
+import copy
+import functools
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from latens import _core
 from latens._checks import whole_number
 from latens._types import Floats
 from latens.hmm._results import Filtered, Forecast
-from latens.hmm._sequences import Sequences
 from latens.hmm._trellis import impossible
 
 if TYPE_CHECKING:
@@ -19,16 +20,25 @@ if TYPE_CHECKING:
 class Stream:
     """Keeps one probability for each state, however many observations it has seen.
 
-    `n_steps` counts them and `log_likelihood` is their score.
+    `n_steps` counts them and `log_likelihood` is their score. Later changes to the model do not
+    reach the stream.
     """
 
     def __init__(self, model: "Inference") -> None:
         model._without_data().core()
-        self._model = model
+        self._model = copy.deepcopy(model)
         # Log-probabilities of the next state. A state may be too unlikely for any other form.
         self._ahead: Floats | None = None
         self.n_steps = 0
         self.log_likelihood = 0.0
+
+    @functools.cached_property
+    def _core(self) -> _core.Hmm:
+        """Built once, because reading a large transition matrix costs more than a step does."""
+        return self._model._without_data().core()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_core"}
 
     def update(self, X: Any) -> Filtered:
         """Take the next observation, or several rows of them, and return a row for each.
@@ -39,10 +49,12 @@ class Stream:
         trellis.sequences.require_one("a stream")
         values = trellis.sequences.values
         # The belief at a missing step is the prediction for that step.
-        extended = Sequences(np.concatenate([values, np.full((1, values.shape[1]), np.nan)]))
+        extended = np.concatenate([values, np.full((1, values.shape[1]), np.nan)])
         beliefs = np.empty((len(values) + 1, len(trellis.start)))
         predictive = np.empty(len(values) + 1)
-        score = replace(trellis, sequences=extended).core().resume(self._ahead, beliefs, predictive)
+        score = self._core.with_data(extended, trellis.threads()).resume(
+            self._ahead, beliefs, predictive
+        )
         if score == -math.inf:
             trellis.check()
             step = self.n_steps + np.argmax(~(predictive > -math.inf))
@@ -68,4 +80,6 @@ class Stream:
         if not hasattr(X, "__len__"):
             return [X]
         is_one_row = self._model._n_columns(vars(self._model)) > 1 and np.ndim(X) == 1
+        if is_one_row and hasattr(X, "iloc"):
+            return X.to_frame().T
         return np.asanyarray(X)[None] if is_one_row else X

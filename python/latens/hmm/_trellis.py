@@ -38,13 +38,13 @@ class Trellis:
     def check(self) -> None:
         self.check_values(self.sequences, self.parameters)
 
+    def threads(self, effort: int = 1) -> int:
+        is_tiny = self.sequences.values.size * self.transitions.size * effort < TINY_JOB
+        return 0 if is_tiny else thread_count(self.n_jobs)
+
     def core(self, effort: int = 1) -> _core.Hmm:
-        data, transitions = self.sequences, self.transitions
-        is_tiny = data.values.size * transitions.size * effort < TINY_JOB
-        threads = 0 if is_tiny else thread_count(self.n_jobs)
-        return _core.Hmm(
-            self.start, transitions, self.family, data.values, data.lengths, data.states, threads
-        )
+        model, data = (self.start, self.transitions, self.family), self.sequences
+        return _core.Hmm(*model, data.values, data.lengths, data.states, self.threads(effort))
 
     def score(self) -> float:
         score = self.core().score()

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from latens import _core
 from latens._checks import is_auto, one_of, thread_count, whole_number
-from latens._persistence import Persistent
+from latens._persistent import Persistent
 from latens._types import Floats
 from latens.text import _stop_words
 from latens.text._documents import Tokenizer, as_documents, count, is_raw_text, sample

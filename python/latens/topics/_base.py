@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import validate_data
 
 from latens._checks import whole_number
-from latens._persistence import Persistent
+from latens._persistent import Persistent
 from latens._types import Floats
 
 MAX_TOPICS = 10_000

@@ -3,6 +3,7 @@
 mod call;
 mod hmm;
 mod sparse;
+mod tagging;
 mod text;
 mod topics;
 
@@ -19,6 +20,15 @@ mod _core {
 
     #[pymodule_export]
     use crate::sparse::{is_tidy, totals};
+
+    #[pymodule_export]
+    use crate::tagging::segmenter::{Segmenter, dictionary_entries, graphemes};
+
+    #[pymodule_export]
+    use crate::tagging::tagger::Tagger;
+
+    #[pymodule_export]
+    const MAX_TAGS: usize = latens_core::tagging::MAX_TAGS;
 
     #[pymodule_export]
     use crate::text::{Census, Counter, TermRules, fold_word, stop_word_lists};

@@ -1,6 +1,7 @@
 //! Tokenising and counting.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use latens_core::ragged::Ragged;
@@ -24,6 +25,23 @@ pub fn code_points<'a>(string: &'a Bound<PyString>) -> PyResult<Text<'a>> {
         PyStringData::Ucs2(units) => Text::Wide(units),
         PyStringData::Ucs4(units) => Text::Full(units),
     })
+}
+
+#[expect(
+    unsafe_code,
+    reason = "PyO3 slices a string only by way of a slice object, which is slow"
+)]
+pub fn substring<'py>(
+    string: &Bound<'py, PyString>,
+    range: Range<usize>,
+) -> PyResult<Bound<'py, PyString>> {
+    let (start, end) = (range.start as isize, range.end as isize);
+    // SAFETY: the pointer is to a live string. CPython checks the range, and returns either a new
+    // reference to a string or null with an exception set.
+    unsafe {
+        let part = pyo3::ffi::PyUnicode_Substring(string.as_ptr(), start, end);
+        Ok(Bound::from_owned_ptr_or_err(string.py(), part)?.cast_into_unchecked())
+    }
 }
 
 #[pyfunction]

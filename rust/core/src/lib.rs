@@ -8,5 +8,6 @@ pub mod ragged;
 mod random;
 pub mod simd;
 pub mod sparse;
+pub mod tagging;
 pub mod text;
 pub mod topics;

@@ -20,6 +20,12 @@ impl<T> Ragged<T> {
         self.offsets.push(self.values.len());
     }
 
+    /// Adds a row of whatever `append` appends.
+    pub fn push_with(&mut self, append: impl FnOnce(&mut Vec<T>)) {
+        append(&mut self.values);
+        self.offsets.push(self.values.len());
+    }
+
     pub fn n_rows(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -3,6 +3,8 @@
 mod arrays;
 mod families;
 
+use std::sync::Arc;
+
 use latens_core::error::Result;
 use latens_core::hmm::emission::Emission;
 use latens_core::hmm::{Chain, Data, Trellis};
@@ -21,8 +23,7 @@ type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
 #[pyclass(frozen)]
 pub struct Hmm {
-    chain: Chain,
-    emission: Box<dyn Emission>,
+    model: Arc<(Chain, Box<dyn Emission>)>,
     observations: Py<PyUntypedArray>,
     lengths: Vec<usize>,
     known_states: Option<Py<PyUntypedArray>>,
@@ -50,7 +51,7 @@ impl Hmm {
             lengths: &self.lengths,
             known_states: known_states.as_deref(),
         };
-        let trellis = Trellis::new(level()?, &self.chain, &*self.emission, data).map_err(raise)?;
+        let trellis = Trellis::new(level()?, &self.model.0, &*self.model.1, data).map_err(raise)?;
         if self.threads == 0 {
             job(&trellis, Workers::new(1, &|| false)).map_err(raise)
         } else {
@@ -74,14 +75,25 @@ impl Hmm {
     ) -> PyResult<Self> {
         let chain = Chain::new(&values(start)?, values(transitions)?).map_err(raise)?;
         let n_steps = observations.shape().first().copied().unwrap_or(0);
+        let emission = families::emission(family, chain.n_states(), n_steps)?;
         Ok(Self {
-            emission: families::emission(family, chain.n_states(), n_steps)?,
-            chain,
+            model: Arc::new((chain, emission)),
             observations: observations.unbind(),
             lengths: lengths.map_or(Ok(vec![n_steps]), PyArrayMethods::to_vec)?,
             known_states,
             threads,
         })
+    }
+
+    /// The same model, with one other sequence.
+    fn with_data(&self, observations: Bound<PyUntypedArray>, threads: usize) -> Self {
+        Self {
+            model: self.model.clone(),
+            lengths: observations.shape().iter().copied().take(1).collect(),
+            observations: observations.unbind(),
+            known_states: None,
+            threads,
+        }
     }
 
     fn score(&self, py: Python) -> PyResult<f64> {
@@ -188,7 +200,7 @@ impl Hmm {
         mut states: PyReadwriteArray1<i64>,
     ) -> PyResult<()> {
         let states = states.as_slice_mut()?;
-        py.detach(|| self.chain.walk(first, seed, states))
+        py.detach(|| self.model.0.walk(first, seed, states))
             .map_err(raise)
     }
 }

@@ -1,9 +1,10 @@
 //! Rewrites a text as folded words with spaces between them, in UTF-8.
 //!
-//! A run of Chinese characters becomes its overlapping pairs.
+//! A run of Chinese characters is cut by the built-in dictionary.
 
-use super::Text;
 use super::characters::{Kind, classify, fold_word};
+use super::{Text, with_code_points};
+use crate::tagging::Segmenter;
 
 /// ASCII stretches of this length take a vectorised path.
 const STRETCH: usize = 32;
@@ -15,20 +16,18 @@ pub fn fold(text: Text, out: &mut Vec<u8>) {
     out.clear();
     let mut writer = Writer {
         out,
-        han: None,
+        han: Vec::new(),
+        ends: Vec::new(),
         word_is_complex: false,
     };
-    match text {
-        Text::Narrow(units) => writer.write(units),
-        Text::Wide(units) => writer.write(units),
-        Text::Full(units) => writer.write(units),
-    }
+    with_code_points!(text, units => writer.write(units));
 }
 
 struct Writer<'a> {
     out: &'a mut Vec<u8>,
-    /// The last character if it was Chinese, and whether it has been written in a pair.
-    han: Option<(char, bool)>,
+    /// The run of Chinese characters that is yet to be written, and room for where its words end.
+    han: Vec<u32>,
+    ends: Vec<usize>,
     word_is_complex: bool,
 }
 
@@ -38,7 +37,7 @@ impl Writer<'_> {
             let (prose, rest) = split_at_encoded_line(units);
             for stretch in prose.chunks(STRETCH) {
                 let is_ascii = stretch.iter().fold(0, |bits, &unit| bits | unit.into()) < 0x80;
-                if is_ascii && self.han.is_none() && !self.word_is_complex {
+                if is_ascii && self.han.is_empty() && !self.word_is_complex {
                     self.out
                         .extend(stretch.iter().map(|&unit| fold_ascii(unit.into() as u8)));
                 } else {
@@ -58,12 +57,10 @@ impl Writer<'_> {
         match kind {
             Kind::Invisible => {}
             Kind::Han => {
-                let previous = self.han.replace((folded, self.han.is_some()));
-                self.end_word();
-                if let Some((first, _)) = previous {
-                    push(self.out, first);
-                    push(self.out, folded);
+                if self.han.is_empty() {
+                    self.end_word();
                 }
+                self.han.push(folded.into());
             }
             Kind::Separator => {
                 self.end_han();
@@ -79,12 +76,24 @@ impl Writer<'_> {
 
     #[inline(always)]
     fn end_han(&mut self) {
-        if let Some((last, is_written)) = self.han.take() {
-            if !is_written {
-                push(self.out, last);
-            }
-            self.out.push(b' ');
+        if !self.han.is_empty() {
+            self.write_han();
         }
+    }
+
+    fn write_han(&mut self) {
+        self.ends.clear();
+        Segmenter::built_in().cut(Text::Full(&self.han), &mut self.ends);
+        let mut start = 0;
+        for &end in &self.ends {
+            let word = self.han[start..end]
+                .iter()
+                .filter_map(|&c| char::from_u32(c));
+            word.for_each(|character| push(self.out, character));
+            self.out.push(b' ');
+            start = end;
+        }
+        self.han.clear();
     }
 
     #[inline(always)]

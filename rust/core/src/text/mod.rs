@@ -24,6 +24,18 @@ pub enum Text<'a> {
     Full(&'a [u32]),
 }
 
+/// Evaluates `$body` with `$units` as a slice of whichever width the text has.
+macro_rules! with_code_points {
+    ($text:expr, $units:ident => $body:expr) => {
+        match $text {
+            Text::Narrow($units) => $body,
+            Text::Wide($units) => $body,
+            Text::Full($units) => $body,
+        }
+    };
+}
+pub(crate) use with_code_points;
+
 impl Text<'_> {
     /// A cheap hash: of the length and of the first, middle and last characters.
     pub fn fingerprint(self) -> u16 {
@@ -33,19 +45,15 @@ impl Text<'_> {
             let mix = |hash: u32, mark: u32| (hash.rotate_left(7) ^ mark).wrapping_mul(0x9e37_79b1);
             (marks.into_iter().fold(units.len() as u32, mix) >> 16) as u16
         }
-        match self {
-            Self::Narrow(units) => of(units),
-            Self::Wide(units) => of(units),
-            Self::Full(units) => of(units),
-        }
+        with_code_points!(self, units => of(units))
     }
 
-    fn len(self) -> usize {
-        match self {
-            Self::Narrow(units) => units.len(),
-            Self::Wide(units) => units.len(),
-            Self::Full(units) => units.len(),
-        }
+    pub fn len(self) -> usize {
+        with_code_points!(self, units => units.len())
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
     }
 }
 

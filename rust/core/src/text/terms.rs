@@ -2,7 +2,9 @@
 
 use foldhash::HashSet;
 
+use super::Text;
 use super::characters::{fold_word, is_han};
+use crate::tagging::Segmenter;
 
 /// English endings that are words of their own: "she's" counts as "she".
 const CLITICS: [&str; 6] = ["s", "re", "ve", "ll", "d", "m"];
@@ -40,7 +42,7 @@ impl TermRules {
     /// For a word that was found in raw text, and so is folded already.
     pub(super) fn term_of_word<'a>(&self, word: &'a str) -> Option<&'a str> {
         let term = bare(word);
-        let is_long_enough = term.chars().count() >= self.min_length || term.chars().any(is_han);
+        let is_long_enough = term.chars().count() >= self.min_length || is_short_chinese_word(term);
         let is_wanted = |c: char| c.is_alphabetic() || (self.keep_numbers && c.is_numeric());
         let is_stop_word =
             self.stop_words.contains(term) || (term != word && self.stop_words.contains(word));
@@ -57,6 +59,21 @@ impl TermRules {
         };
         let is_wanted = self.keep_punctuation || !token.chars().all(is_punctuation);
         (is_wanted && !self.stop_words.contains(&fold_word(token))).then_some(token)
+    }
+}
+
+/// Most Chinese words of one character are particles or fragments. Its nouns are words like any other.
+fn is_short_chinese_word(term: &str) -> bool {
+    let characters: Vec<u32> = term.chars().filter(|&c| is_han(c)).map(u32::from).collect();
+    match characters.len() {
+        0 => false,
+        1 => {
+            Segmenter::built_in()
+                .dictionary()
+                .tag(Text::Full(&characters))
+                == "n"
+        }
+        _ => true,
     }
 }
 

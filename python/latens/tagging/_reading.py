@@ -1,0 +1,127 @@
+"""Files of tagged or segmented sentences."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from latens._checks import one_of, whole_number
+from latens.text._files import read_text, split_lines
+
+if TYPE_CHECKING:
+    from latens._types import AnyPath
+
+FORMATS = ("conllu", "columns", "slashes", "words")
+CONLLU_COLUMNS = {"upos": 3, "xpos": 4}
+SAMPLE_LINES = 2000
+CONLLU_LINE = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){4,}")
+COMMENT = re.compile(r"# ?[\w.]+( \w+)? = |# ?new(doc|par)\b|-DOCSTART-")
+# People's Daily numbers its paragraphs, and brackets compounds: [中央/n 电台/n]nt
+SLASHED = re.compile(r"(?:\[(?=[^/]))?(.+)/([^/\]\d][^/\]]*)(?:\]\w+)?")
+PARAGRAPH_NUMBER = re.compile(r"^\d{8}(-\d+){3}/m")
+
+Lines = list[tuple[int, str]]
+Sentence = list[tuple[str, Any]]
+
+
+def read_tagged(
+    path: "AnyPath",
+    *,
+    format: str | None = None,
+    tag_column: int | str | None = None,
+    encoding: str | None = None,
+) -> list[Sentence]:
+    """The sentences of a file, as lists of (token, tag). Segmented text has None for each tag.
+
+    `format` is "conllu", "columns", "slashes" (word/TAG) or "words", and by default is detected.
+    `tag_column` is a position from 0, "upos" or "xpos". By default it is "upos", or the last.
+    """
+    lines = list(enumerate(split_lines(read_text(Path(path), encoding)), 1))
+    format = _detect(lines) if format is None else one_of("format", format, FORMATS)
+    if isinstance(tag_column, str):
+        tag_column = CONLLU_COLUMNS[one_of("tag_column", tag_column, CONLLU_COLUMNS)]
+    try:
+        if format in ("conllu", "columns"):
+            sentences = list(_by_column(lines, format == "conllu", tag_column))
+        elif tag_column is not None:
+            raise ValueError(f"it is read as {format!r}, which has no tag_column. See format.")
+        elif format == "slashes":
+            sentences = [_slashed(number, line) for number, line in lines]
+        else:
+            sentences = [[(word, None) for word in line.split()] for _, line in lines]
+        if not any(sentences):
+            raise ValueError("there are no sentences in it.")
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return list(filter(None, sentences))
+
+
+def _detect(lines: Lines) -> str:
+    sample = [line for _, line in lines[:SAMPLE_LINES] if line.strip() and not COMMENT.match(line)]
+    if _most([CONLLU_LINE.fullmatch(line) for line in sample if line[0] != "#"]):
+        return "conllu"
+    if _most([SLASHED.fullmatch(word) for line in sample for word in line.split()], 0.8):
+        return "slashes"
+    rows = list(map(_cells, sample))
+    width = _usual_width(rows)
+    # Tags are ASCII, and recur far more than words do. A few lines of English prove nothing.
+    tags = [row[-1] for row in rows if len(row) == width > 1]
+    is_tabbed = _most(["\t" in line for line in sample])
+    is_table = _most([len(row) == width > 1 for row in rows], 0.8) and _most(
+        list(map(str.isascii, tags))
+    )
+    looks_tagged = (
+        len(set(tags)) * 2 <= len(tags)
+        or _most(list(map(str.isupper, tags)))
+        or any("-" in tag for tag in tags)
+    )
+    return "columns" if is_table and (is_tabbed or looks_tagged) else "words"
+
+
+def _most(truths: list[Any], share: float = 0.5) -> bool:
+    return sum(map(bool, truths)) > share * len(truths)
+
+
+def _cells(line: str) -> list[str]:
+    """Only a tab or an ASCII space parts cells: another kind of space may be a token."""
+    if "\t" in line.strip():
+        return [cell.strip(" ") or cell for cell in line.rstrip().lstrip("\t").split("\t")]
+    cells = [cell for cell in line.rstrip().replace("\t", " ").split(" ") if cell]
+    return [" ", *cells] if len(cells) == 1 and line[0] == " " else cells
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+
+
+def _by_column(lines: Lines, is_conllu: bool, tag_column: int | None) -> Iterator[Sentence]:
+    rows = [
+        (number, _cells(line) if line.strip() else [])
+        for number, line in lines
+        if not (is_conllu and line.startswith("#")) and not COMMENT.match(line)
+    ]
+    sample = [cells for _, cells in rows[:SAMPLE_LINES] if cells]
+    width = max(_usual_width(sample), 5 if is_conllu else 2)
+    is_numbered = is_conllu or (width > 2 and all(cells[0].isdecimal() for cells in sample))
+    usual = CONLLU_COLUMNS["upos"] if is_conllu else width - 1
+    column = usual if tag_column is None else whole_number("tag_column", tag_column, 1, width - 1)
+    for is_filled, group in itertools.groupby(rows, lambda row: bool(row[1])):
+        sentence = []
+        for number, cells in group if is_filled else ():
+            if len(cells) != width:
+                raise ValueError(f"line {number} has {len(cells)} columns, and most have {width}.")
+            # Ids such as 3-4 and 8.1 are not tokens of their own.
+            if not is_conllu or cells[0].isdecimal():
+                sentence.append((cells[is_numbered], cells[column]))
+        yield sentence
+
+
+def _slashed(number: int, line: str) -> Sentence:
+    sentence = []
+    for item in PARAGRAPH_NUMBER.sub("", line).split():
+        if not (match := SLASHED.fullmatch(item)):
+            raise ValueError(f"line {number} has {item!r:.40}, which is not word/TAG.")
+        sentence.append((match[1], match[2]))
+    return sentence

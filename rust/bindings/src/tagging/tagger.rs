@@ -1,0 +1,99 @@
+use latens_core::ragged::Ragged;
+use latens_core::tagging::{self, Corpus, Grammar, Token};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString};
+
+use super::{Strings, TASK_SIZE, tasks, texts};
+use crate::call::{detached, raise};
+use crate::text::code_points;
+
+#[pyclass(module = "latens._core", frozen)]
+pub struct Tagger {
+    tagger: tagging::Tagger,
+    names: Vec<Py<PyString>>,
+}
+
+fn tokens(sentence: &Bound<PyList>) -> PyResult<Vec<Token>> {
+    let mut tokens = Vec::with_capacity(sentence.len());
+    for token in sentence {
+        tokens.push(Token::new(code_points(token.cast()?)?));
+    }
+    Ok(tokens)
+}
+
+impl Tagger {
+    fn named<'py>(&self, py: Python<'py>, tags: &[u16]) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(py, tags.iter().map(|&tag| &self.names[usize::from(tag)]))
+    }
+}
+
+#[pymethods]
+impl Tagger {
+    #[new]
+    fn new(
+        names: Vec<Py<PyString>>,
+        forbidden: Vec<(usize, usize)>,
+        weights: &[u8],
+        is_counted: bool,
+    ) -> PyResult<Self> {
+        let grammar = Grammar::new(names.len(), &forbidden).map_err(raise)?;
+        Ok(Self {
+            tagger: tagging::Tagger::new(grammar, weights, is_counted).map_err(raise)?,
+            names,
+        })
+    }
+
+    #[staticmethod]
+    fn learn(
+        py: Python,
+        sentences: Vec<Bound<PyList>>,
+        tags: Vec<Vec<u16>>,
+        n_tags: usize,
+        forbidden: Vec<(usize, usize)>,
+        by_counts: bool,
+    ) -> PyResult<Vec<u8>> {
+        let grammar = Grammar::new(n_tags, &forbidden).map_err(raise)?;
+        let mut corpus = Corpus::default();
+        for (sentence, tags) in sentences.iter().zip(tags) {
+            corpus.push(tokens(sentence)?, tags);
+        }
+        detached(py, 1, |workers| {
+            tagging::Tagger::learn(workers, &corpus, &grammar, by_counts)
+        })
+    }
+
+    fn tag<'py>(&self, sentence: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyList>> {
+        let mut tokens = tokens(sentence)?;
+        let tags = if tokens.len() < TASK_SIZE {
+            self.tagger.tag(&mut tokens)
+        } else {
+            sentence.py().detach(|| self.tagger.tag(&mut tokens))
+        };
+        self.named(sentence.py(), &tags)
+    }
+
+    fn tag_many<'py>(
+        &self,
+        py: Python<'py>,
+        sentences: Vec<Strings>,
+        threads: usize,
+    ) -> PyResult<Vec<Bound<'py, PyList>>> {
+        let sentences = sentences.iter().map(texts).collect::<PyResult<Vec<_>>>()?;
+        let parts = detached(py, threads, |workers| {
+            workers.map(tasks(&sentences, Vec::len), |sentences| {
+                let (mut tokens, mut tags) = (Vec::new(), Ragged::default());
+                for sentence in sentences {
+                    tokens.clear();
+                    tokens.extend(sentence.iter().map(|&token| Token::new(token)));
+                    tags.push(self.tagger.tag(&mut tokens));
+                }
+                tags
+            })
+        })?;
+        parts
+            .iter()
+            .flat_map(Ragged::rows)
+            .map(|tags| self.named(py, tags))
+            .collect()
+    }
+}

@@ -1,0 +1,120 @@
+//! The averaged structured perceptron (Collins 2002, "Discriminative training methods for hidden
+//! Markov models").
+//!
+//! In training, wrong tags get a head start, so that right ones must win by a margin. Some
+//! features are hidden at random, so that the rest learn to cope when a word is new.
+
+use super::weights::{Feature, Lanes, MARGIN, Weights};
+use crate::error::Result;
+use crate::parallel::Workers;
+use crate::random::Stream;
+
+/// The size of one correction. It leaves the averages some digits to spare.
+pub const STEP: i16 = 8;
+
+pub struct Regime {
+    pub epochs: usize,
+    /// In steps.
+    pub margin: i16,
+    /// The chance that a feature is hidden.
+    pub dropout: f32,
+}
+
+pub struct Perceptron {
+    pub weights: Weights,
+    /// For each weight, its corrections, each times the share of training that came before it.
+    lateness: Vec<f32>,
+    progress: f32,
+    regime: Regime,
+    random: Stream,
+}
+
+impl Perceptron {
+    /// Calls `learn` with the number of each sentence, in a new order for each epoch.
+    pub fn train(
+        workers: Workers,
+        n_tags: usize,
+        n_sentences: usize,
+        regime: Regime,
+        mut learn: impl FnMut(&mut Self, usize),
+    ) -> Result<Weights> {
+        let (epochs, random) = (regime.epochs, Stream::new(0, 0));
+        let mut model = Self {
+            weights: Weights::new(n_tags),
+            lateness: Vec::new(),
+            progress: 0.0,
+            regime,
+            random,
+        };
+        let mut order: Vec<_> = (0..n_sentences).collect();
+        for epoch in 0..epochs {
+            order.sort_by_cached_key(|_| model.random.bits());
+            for (done, &sentence) in order.iter().enumerate() {
+                workers.check_interrupt()?;
+                model.progress = (epoch as f32 + done as f32 / n_sentences as f32) / epochs as f32;
+                learn(&mut model, sentence);
+            }
+        }
+        for (weight, lateness) in model
+            .weights
+            .cells
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(model.lateness)
+        {
+            *weight = (f32::from(*weight) - lateness).round() as i16;
+        }
+        Ok(model.weights)
+    }
+
+    /// Hides some of `features`, and scores the rest with a handicap on the `right` tags.
+    pub fn score(&mut self, features: &mut Vec<Feature>, right: &[u16], scores: &mut Vec<Lanes>) {
+        features.retain(|_| self.random.uniform() > self.regime.dropout);
+        self.weights.score(features, right.len(), scores);
+        for (row, &tag) in scores
+            .chunks_exact_mut(self.weights.stride)
+            .skip(MARGIN)
+            .zip(right)
+        {
+            let score = &mut row.as_flattened_mut()[usize::from(tag)];
+            *score = score.saturating_sub(self.regime.margin * STEP);
+        }
+    }
+
+    /// Moves the weights of `features` towards the `right` tags, wherever others were `found`.
+    pub fn correct(&mut self, features: &[Feature], right: &[u16], found: &[u16]) {
+        if right == found {
+            return;
+        }
+        for feature in features {
+            for row in 0..feature.rows as usize {
+                let position = (feature.first as usize + row).wrapping_sub(MARGIN);
+                if right.get(position) != found.get(position) {
+                    self.nudge(
+                        feature.key,
+                        feature.rows as usize,
+                        row,
+                        right[position],
+                        STEP,
+                    );
+                    self.nudge(
+                        feature.key,
+                        feature.rows as usize,
+                        row,
+                        found[position],
+                        -STEP,
+                    );
+                }
+            }
+        }
+    }
+
+    pub fn nudge(&mut self, key: u64, rows: usize, row: usize, tag: u16, change: i16) {
+        let index =
+            self.weights.place(key, rows) + 8 * row * self.weights.stride + usize::from(tag);
+        let weights = self.weights.cells.as_flattened_mut();
+        self.lateness.resize(weights.len(), 0.0);
+        weights[index] = weights[index].saturating_add(change);
+        self.lateness[index] += f32::from(change) * self.progress;
+    }
+}
