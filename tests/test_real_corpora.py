@@ -81,7 +81,10 @@ def test_the_mixture_clusters_titles_better_than_k_means(corpora):
     assert scores[0] > scores[1]
 
 
-def test_chinese_headlines_split_into_terms_that_recur(corpora):
-    counts = Vectorizer().fit_transform(read_corpus(corpora / "thucnews_titles.jsonl.gz"))
-    assert np.median(counts.getnnz(axis=1)) >= 5
+def test_chinese_headlines_split_into_words_that_recur(corpora):
+    vectorizer = Vectorizer()
+    counts = vectorizer.fit_transform(read_corpus(corpora / "thucnews_titles.jsonl.gz"))
+    assert np.median(counts.getnnz(axis=1)) >= 4
     assert counts.getnnz(axis=0).min() >= 5
+    assert {"房地产", "大学生", "高考"} <= vectorizer.vocabulary_.keys()
+    assert not {"房地", "的", "我们"} & vectorizer.vocabulary_.keys()

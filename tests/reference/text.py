@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 
+from latens.tagging import tag_text
+
 HAN = "\u4e00-\u9fff\U00020000-\U0002a6df"
 
 
@@ -13,7 +15,7 @@ def words(text):
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded)
     for han, word in re.findall(f"([{HAN}]+)|([^ {HAN}]+)", spaced):
         if han:
-            yield from (han[i : i + 2] for i in range(max(len(han) - 1, 1)))
+            yield from (word for word, tag in tag_text(han) if len(word) > 1 or tag == "n")
         elif len(word) > 1 and any(map(str.isalpha, word)):
             yield word
 

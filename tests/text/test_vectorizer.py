@@ -65,7 +65,7 @@ def test_any_text_gives_terms_without_spaces(text):
         ("new_york _really_ ____ well-known", "known new_york really well"),
         ("Java™ 3.14 1993 ２０ x mp3 👍🏽", "java mp3"),
         ("हिन्दी भाषा", "भाषा हिन्दी"),
-        ("北京大学，好iPhone⼿机", "iphone 京大 北京 大学 好 手机"),
+        ("北京大学的猫，好iPhone⼿机", "iphone 北京大学 手机 猫"),
         ("lone\ud800surrogate\0nul", "lone nul surrogate"),
         ("begin\nM" + "'AX>" * 15 + "\nend", "begin end"),
         ("MAKE ALL THE NOISE!!! MAKE ALL THE NOISE!!! MAKE ALL", "all make noise the"),

@@ -12,12 +12,13 @@ from cyclopts import App, CycloptsError
 import latens
 from latens.cli._hmm import hmm
 from latens.cli._output import note
+from latens.cli._tagging import entities, segment, tag, train
 from latens.cli._topics import demo, infer, topics
 
 app = App(
     name="latens", help="Find hidden structure in text and sequences.", version=latens.__version__
 )
-for command in demo, topics, infer, hmm:
+for command in demo, topics, infer, hmm, segment, tag, entities, train:
     app.command(command)
 
 

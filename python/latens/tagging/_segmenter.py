@@ -50,8 +50,13 @@ class Segmenter(Compiled[_core.Segmenter]):
 
     def fit(self, sentences: Iterable[Any]) -> Self:
         """Learn to cut as in `sentences`: lists of words or of (word, tag), or spaced strings."""
+        words = as_words(sentences, "sentences")
+        if all(len(sentence) == 1 for sentence in words):
+            raise ValueError(
+                "Every sentence is one word. Give lists of words, or put spaces between them."
+            )
         untrained = _core.Segmenter(self._dictionary_text(), None)
-        self._adopt(_learned=untrained.learn(as_words(sentences, "sentences")))
+        self._adopt(_learned=untrained.learn(words))
         return self
 
     def add_word(self, word: str, frequency: float | None = None, tag: str | None = None) -> None:
@@ -133,7 +138,7 @@ def cut(text: str) -> list[str]:
     >>> cut("我来到北京清华大学")
     ['我', '来到', '北京', '清华大学']
     """
-    return DEFAULT.cut(text)
+    return DEFAULT._core.cut(text if type(text) is str else _checked(text))
 
 
 def tag_text(text: str) -> list[Tagged]:

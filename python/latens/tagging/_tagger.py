@@ -66,8 +66,11 @@ class Tagger(Compiled[_core.Tagger]):
         The cut is `segmenter`'s, or else the default one. A tagger that was trained on single
         characters takes those.
         """
-        tokens = [piece for piece in self._cut(text, segmenter) if not piece.isspace()]
+        tokens = self._tokens(text, segmenter)
         return list(map(Tagged, tokens, self.tag(tokens)))
+
+    def _tokens(self, text: str, segmenter: Segmenter | None) -> list[str]:
+        return [piece for piece in self._cut(text, segmenter) if not piece.isspace()]
 
     def _cut(self, text: str, segmenter: Segmenter | None) -> list[str]:
         self._require_fit()

@@ -1,11 +1,15 @@
 """From a file to its text."""
 
+import codecs
 import gzip
+import io
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import chardet
 
+CHUNK_BYTES = 1 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 # These are written in plain ASCII, so ordinary text can pass for them.
 LOOKALIKE_ENCODINGS = ("hz", "utf-7")
@@ -23,26 +27,72 @@ def read_text(path: Path, encoding: str | None) -> str:
             content = gzip.decompress(content)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise ValueError(f"{path} is a damaged gzip file: {error}.") from None
+    decoder = _decoder(str(path), content, encoding)
+    text = _decode(str(path), decoder, content, 0, is_last=True).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iterator[list[str]]:
+    """Batches of lines as they arrive. The encoding is judged by the first that is not ASCII."""
+    decoder, offset, unfinished = None, 0, [""]
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    while True:
+        chunk = stream.read1(CHUNK_BYTES)
+        if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
+            decoder = _decoder(name, chunk, encoding)
+        text = (
+            _decode(name, decoder, chunk, offset, is_last=not chunk) if decoder else chunk.decode()
+        )
+        *lines, rest = newlines.decode(
+            text if offset else text.removeprefix("\ufeff"), not chunk
+        ).split("\n")
+        if lines:
+            lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+            yield lines
+        unfinished.append(rest)
+        offset += len(chunk)
+        if not chunk:
+            break
+    if last := "".join(unfinished):
+        yield [last]
+
+
+def _decoder(
+    name: str, sample: bytes, encoding: str | None
+) -> tuple[str, codecs.IncrementalDecoder]:
     encoding = (
         encoding
         or chardet.detect(
-            content,
-            max_bytes=len(content) + 1,
+            sample,
+            max_bytes=len(sample) + 1,
             prefer_superset=True,
             exclude_encodings=LOOKALIKE_ENCODINGS,
         )["encoding"]
     )
     if encoding is None:
-        raise NotTextError(f"{path} is not a text file. If it is one, name its encoding.")
+        raise NotTextError(f"{name} is not a text file. If it is one, name its encoding.")
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
+        "".encode(encoding)  # refuses codecs such as base64, which are not for text
+        return encoding, codecs.getincrementaldecoder(encoding)()
     except LookupError:
         raise ValueError(f"encoding {encoding!r} is unknown. Try utf-8 or cp1252.") from None
-    except UnicodeDecodeError as error:
+
+
+def _decode(
+    name: str,
+    decoder: tuple[str, codecs.IncrementalDecoder],
+    chunk: bytes,
+    offset: int,
+    *,
+    is_last: bool,
+) -> str:
+    try:
+        return decoder[1].decode(chunk, is_last)
+    except UnicodeError as error:
+        position = offset + getattr(error, "start", 0)
         raise ValueError(
-            f"{path} is not valid {encoding} at byte {error.start:,}. Name its real encoding."
+            f"{name} is not valid {decoder[0]} at byte {position:,}. Name its real encoding."
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def split_lines(text: str) -> list[str]:

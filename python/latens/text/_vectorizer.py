@@ -20,13 +20,15 @@ from latens.text._documents import Tokenizer, as_documents, count, is_raw_text, 
 from latens.text._pruning import document_limits
 
 MAX_NGRAM = 16
+# Stands for the built-in dictionary and the way it cuts. A saved model must keep its own.
+CHINESE_RULE = 1
 
 
 class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns texts, or lists of tokens, into a sparse matrix with one row a document.
 
     Words are runs of letters and digits, folded in case and width. Runs of Chinese characters
-    become their overlapping pairs. Tokens that you cut yourself are kept as they are.
+    are cut by the built-in dictionary. Tokens that you cut yourself are kept as they are.
 
     Parameters
     ----------
@@ -43,7 +45,8 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
     tokenizer : callable, optional
         Cuts one text into tokens, in place of the built-in rules.
     min_length : int
-        The fewest characters in a word. Applies to the built-in rules, and not to Chinese.
+        The fewest characters in a word. Applies to the built-in rules. Chinese words of one
+        character count only if they are nouns.
     keep_numbers : bool
         Whether words without a letter count. Applies to the built-in rules.
     vocabulary : sequence of str, or a mapping from term to column, optional
@@ -75,6 +78,7 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         "stop_words_": frozenset,
         "idf_": "V",
         "_folded_terms": dict,
+        "_chinese_rule": int,
     }
 
     vocabulary_: dict[str, int]
@@ -156,7 +160,7 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         is_kept = columns >= 0
         in_documents = np.bincount(columns[is_kept], frequencies[is_kept], len(vocabulary))
         self.vocabulary_, self.stop_words_, self._folded_terms = vocabulary, stop_words, folded
-        self.idf_ = _idf(len(documents), in_documents)
+        self.idf_, self._chinese_rule = _idf(len(documents), in_documents), CHINESE_RULE
         return census, columns
 
     def _count(self, documents: list[Any], stop_words: frozenset[str]) -> _core.Census:
@@ -217,6 +221,8 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
 
     def _check_state(self) -> None:
         super()._check_state()
+        if self._chinese_rule != CHINESE_RULE:
+            raise ValueError("it cuts Chinese in a way that only a later latens knows")
         columns = range(len(self.idf_))
         is_numbered = list(self.vocabulary_.values()) == list(columns)
         if not is_numbered or not all(column in columns for column in self._folded_terms.values()):

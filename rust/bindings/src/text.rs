@@ -17,6 +17,7 @@ type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// A string's own buffer. Asking for UTF-8 would leave a copy inside every non-ASCII string.
 #[expect(unsafe_code, reason = "PyO3 has no safe access to the buffer")]
+#[inline(always)]
 pub fn code_points<'a>(string: &'a Bound<PyString>) -> PyResult<Text<'a>> {
     // SAFETY: PyO3 reads a C bit field here, whose layout holds on little-endian CPython, and the
     // tests pass strings of all three widths. Strings are immutable while the reference lives.

@@ -1,5 +1,6 @@
 //! Zeroed, page-aligned memory whose allocation can fail without aborting.
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -27,6 +28,18 @@ impl<T: Pod> Buffer<T> {
             memory,
             element: PhantomData,
         })
+    }
+
+    /// For tables that grow by themselves. Like a `Vec`, it aborts if there is no memory.
+    pub fn of_length(length: usize) -> Self {
+        Self::zeros(length, 1).unwrap_or_else(|_| handle_alloc_error(Layout::new::<T>()))
+    }
+
+    /// A copy, cut short or padded with zeros.
+    pub fn resized(&self, length: usize) -> Self {
+        let (mut copy, shared) = (Self::of_length(length), length.min(self.len()));
+        copy[..shared].copy_from_slice(&self[..shared]);
+        copy
     }
 
     pub fn clear(&mut self, workers: Workers) -> Result<()> {

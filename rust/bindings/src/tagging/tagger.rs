@@ -1,10 +1,10 @@
 use latens_core::ragged::Ragged;
-use latens_core::tagging::{self, Corpus, Grammar, Token};
+use latens_core::tagging::{self, Corpus, Token, Transitions};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 
 use super::{Strings, TASK_SIZE, tasks, texts};
-use crate::call::{detached, raise};
+use crate::call::{detached, level, raise};
 use crate::text::code_points;
 
 #[pyclass(module = "latens._core", frozen)]
@@ -13,10 +13,18 @@ pub struct Tagger {
     names: Vec<Py<PyString>>,
 }
 
-fn tokens(sentence: &Bound<PyList>) -> PyResult<Vec<Token>> {
-    let mut tokens = Vec::with_capacity(sentence.len());
+fn strings<'py>(sentence: &Bound<'py, PyList>) -> PyResult<Strings<'py>> {
+    let mut strings = Vec::with_capacity(sentence.len());
     for token in sentence {
-        tokens.push(Token::new(code_points(token.cast()?)?));
+        strings.push(token.cast_into()?);
+    }
+    Ok(strings)
+}
+
+fn tokens<'a>(strings: &'a Strings) -> PyResult<Vec<Token<'a>>> {
+    let mut tokens = Vec::with_capacity(strings.len());
+    for string in strings {
+        tokens.push(Token::new(code_points(string)?));
     }
     Ok(tokens)
 }
@@ -36,9 +44,10 @@ impl Tagger {
         weights: &[u8],
         is_counted: bool,
     ) -> PyResult<Self> {
-        let grammar = Grammar::new(names.len(), &forbidden).map_err(raise)?;
+        let transitions = Transitions::new(names.len(), &forbidden).map_err(raise)?;
         Ok(Self {
-            tagger: tagging::Tagger::new(grammar, weights, is_counted).map_err(raise)?,
+            tagger: tagging::Tagger::new(level()?, transitions, weights, is_counted)
+                .map_err(raise)?,
             names,
         })
     }
@@ -46,24 +55,25 @@ impl Tagger {
     #[staticmethod]
     fn learn(
         py: Python,
-        sentences: Vec<Bound<PyList>>,
+        sentences: Vec<Strings>,
         tags: Vec<Vec<u16>>,
         n_tags: usize,
         forbidden: Vec<(usize, usize)>,
         by_counts: bool,
     ) -> PyResult<Vec<u8>> {
-        let grammar = Grammar::new(n_tags, &forbidden).map_err(raise)?;
-        let mut corpus = Corpus::default();
+        let transitions = Transitions::new(n_tags, &forbidden).map_err(raise)?;
+        let (mut corpus, level) = (Corpus::default(), level()?);
         for (sentence, tags) in sentences.iter().zip(tags) {
             corpus.push(tokens(sentence)?, tags);
         }
         detached(py, 1, |workers| {
-            tagging::Tagger::learn(workers, &corpus, &grammar, by_counts)
+            tagging::Tagger::learn(workers, level, &corpus, transitions, by_counts)
         })
     }
 
     fn tag<'py>(&self, sentence: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyList>> {
-        let mut tokens = tokens(sentence)?;
+        let strings = strings(sentence)?;
+        let mut tokens = tokens(&strings)?;
         let tags = if tokens.len() < TASK_SIZE {
             self.tagger.tag(&mut tokens)
         } else {

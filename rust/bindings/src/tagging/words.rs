@@ -49,23 +49,32 @@ fn list<'py, U: Copy + Into<u32>>(
     ends: &[usize],
     slots: &mut [Slot],
 ) -> PyResult<Bound<'py, PyList>> {
-    let (py, mut next) = (text.py(), 0);
-    let mut word = |end: usize| {
-        let start = std::mem::replace(&mut next, end);
+    let py = text.py();
+    let spans =
+        || (0..ends.len()).map(|index| (if index == 0 { 0 } else { ends[index - 1] }, ends[index]));
+    let key_and_slot = |(start, end): (usize, usize)| {
         let at = |i: usize| {
             (u64::from(units[(start + i).min(end - 1)].into()) + 1) * u64::from(start + i < end)
         };
         let key = at(0) | at(1) << 21 | at(2) << 42;
-        let index = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS);
-        match slots
-            .get_mut(index as usize)
-            .filter(|_| end - start <= LONGEST_KEPT)
-        {
+        (
+            key,
+            (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize,
+        )
+    };
+    // Reading the strings in a loop of their own lets their cache misses overlap.
+    let kept = spans()
+        .take(1024)
+        .filter_map(|span| slots.get(key_and_slot(span).1)?.1.as_ref());
+    std::hint::black_box(kept.fold(0, |bits, word| bits ^ word.bind(py).get_type_ptr().addr()));
+    let mut word = |(start, end)| {
+        let (key, slot) = key_and_slot((start, end));
+        match slots.get_mut(slot).filter(|_| end - start <= LONGEST_KEPT) {
             Some((kept_key, Some(word))) if *kept_key == key => Ok(word.bind(py).clone()),
             Some(slot) => substring(text, start..end)
                 .inspect(|word| *slot = (key, Some(word.clone().unbind()))),
             None => substring(text, start..end),
         }
     };
-    PyList::new(py, ends.iter().map(|&end| Word(word(end))))
+    PyList::new(py, spans().map(|span| Word(word(span))))
 }

@@ -3,28 +3,27 @@
 //! The features are the units nearby, and the words of the dictionary and the corpus that cover
 //! them. A sentence does not see its own eighth of the corpus, or every word would look familiar.
 
+use super::cuts::Cuts;
 use super::dictionary::{B, Dictionary, E, IMPOSSIBLE, M, Places, S};
 use super::keys::join;
-use super::perceptron::{Perceptron, Regime};
-use super::segmenter::best_cuts;
+use super::lexicon::{Match, Search};
+use super::perceptron::{Perceptron, Regime, STEP};
 use super::units::{self, Kind, Unit};
-use super::viterbi::Viterbi;
 use super::weights::{Feature, Lanes, MARGIN, Weights};
 use crate::error::{Result, require};
 use crate::parallel::Workers;
 use crate::text::Text;
 
-const LONGEST_FEATURE: usize = 8;
+/// By the number of folds that have a word.
+const FAMILIARITY: [u64; 9] = [0, 1, 2, 2, 3, 3, 3, 4, 4];
+const LONGEST_FEATURE: u32 = 8;
 const LONGEST_WORD: usize = 32;
 
 #[derive(Clone, Copy)]
 enum Template {
     Unit = 1,
     Pair,
-    Gap,
-    Habits,
     Word,
-    WordTag,
 }
 
 #[derive(Default)]
@@ -52,81 +51,84 @@ fn symbol(units: &[Unit], index: isize) -> u64 {
 }
 
 #[inline(always)]
-fn find_features(
-    dictionary: &Dictionary,
-    units: &[Unit],
-    visible_folds: u8,
-    features: &mut Vec<Feature>,
-) {
+fn find_features(units: &[Unit], words: &[Match], visible_folds: u8, features: &mut Vec<Feature>) {
     features.clear();
     let key = |template: Template, value| join(value, template as u64);
-    let (mut two_back, mut one_back) = (0, 0);
-    for index in 0..=units.len() as isize {
-        let this = symbol(units, index);
-        features.extend([
-            Feature::around(key(Template::Unit, this), index, 1, 1),
-            Feature::around(join(key(Template::Pair, one_back), this), index, 2, 1),
-        ]);
-        if super::knob_gap() {
+    let symbols = || (0..=units.len() as isize).map(|index| (index, symbol(units, index)));
+    // Features of one size go together, so that the loop that adds them is easy to foresee.
+    let mut before = 0;
+    features.extend(symbols().map(|(index, this)| {
+        let is_repeat = std::mem::replace(&mut before, this) == this;
+        Feature::around(
+            key(Template::Unit, this << 1 | u64::from(is_repeat)),
+            index,
+            1,
+            1,
+        )
+    }));
+    features.extend(symbols().map(|(index, this)| {
+        Feature::around(
+            join(
+                std::mem::replace(&mut before, this),
+                this << 8 | Template::Pair as u64,
+            ),
+            index,
+            2,
+            1,
+        )
+    }));
+    for &Match { end, length, entry } in words
+        .iter()
+        .take_while(|word| word.length <= LONGEST_FEATURE)
+    {
+        let familiarity = FAMILIARITY[(entry.folds & visible_folds).count_ones() as usize];
+        // For a word that the corpus lacks, its part of speech may tell how the corpus would cut it.
+        let tag = if familiarity == 0 {
+            u64::from(entry.tag)
+        } else {
+            0
+        };
+        let rarity = (-entry.score / if familiarity == 0 { 800 } else { 400 }) as u64;
+        if familiarity > 0 || entry.score != 0 {
+            let key = key(
+                Template::Word,
+                tag << 24 | rarity << 16 | familiarity << 8 | u64::from(length),
+            );
             features.push(Feature::around(
-                join(key(Template::Gap, two_back), this),
-                index - 1,
-                0,
-                0,
+                key,
+                (end - length) as isize,
+                1,
+                length as usize,
             ));
         }
-        let Some(unit) = units.get(index as usize) else {
-            break;
-        };
-        let [b, m, e, s] = dictionary.places(unit).map(i64::from);
-        let habits = [(b - e) >> 8, (b.max(e).max(m) - s) >> 9].map(|gap| gap.clamp(-4, 3) + 4);
-        let repeats = 2 * u64::from(this == one_back) + u64::from(this == two_back);
-        let habits = (habits[0] << 8 | habits[1]) as u64 | repeats << 16 | (unit.kind as u64) << 24;
-        features.push(Feature::around(key(Template::Habits, habits), index, 1, 1));
-        dictionary
-            .lexicon
-            .endings(&units[..=index as usize], |start, entry| {
-                let length = index as usize + 1 - start;
-                let familiarity = [0, 1, 2, 2, 3, 3, 3, 4, 4]
-                    [(entry.folds & visible_folds).count_ones() as usize];
-                if length <= LONGEST_FEATURE && (familiarity > 0 || entry.score != 0) {
-                    let rarity = (-entry.score / 400) as u64;
-                    let word = |template, value: u64| {
-                        Feature::around(
-                            key(template, value << 8 | length as u64),
-                            start as isize,
-                            1,
-                            length,
-                        )
-                    };
-                    features.push(word(Template::Word, rarity << 8 | familiarity));
-                    if familiarity == 0 {
-                        features.push(word(Template::WordTag, entry.tag.into()));
-                    }
-                }
-            });
-        (two_back, one_back) = (one_back, this);
     }
 }
 
 #[inline(always)]
-fn places(scores: &[Lanes], unit: usize) -> Places {
-    std::array::from_fn(|place| scores[MARGIN + unit][place])
+fn places(scores: &[Lanes], units: &[Unit], unit: usize) -> Places {
+    let mut places: Places = std::array::from_fn(|place| scores[MARGIN + unit][place]);
+    // Until the corpus shows otherwise, a number, a sign or a foreign word stands alone.
+    places[S] = places[S].saturating_add(if units[unit].kind == Kind::Unspaced {
+        0
+    } else {
+        12 * STEP
+    });
+    places
 }
 
 /// The scores of each unit, by its position.
 #[inline(always)]
 pub fn score<'a>(
     weights: &Weights,
-    dictionary: &Dictionary,
     units: &'a [Unit],
+    words: &[Match],
     scratch: &'a mut Scratch,
 ) -> impl Fn(usize) -> Places + use<'a> {
-    find_features(dictionary, units, u8::MAX, &mut scratch.features);
+    find_features(units, words, u8::MAX, &mut scratch.features);
     weights.score(&scratch.features, units.len(), &mut scratch.scores);
     |unit| match units[unit].kind {
         Kind::Space => [IMPOSSIBLE, IMPOSSIBLE, IMPOSSIBLE, 0],
-        _ => places(&scratch.scores, unit),
+        _ => places(&scratch.scores, units, unit),
     }
 }
 
@@ -171,6 +173,7 @@ pub fn learn(
         }
         examples.push((units, right));
     }
+    let units_in_all = examples.iter().map(|(units, _)| units.len()).sum();
     let mut words: Vec<_> = folds.into_iter().collect();
     words.sort_unstable();
     let numbers = words.into_iter().flat_map(|(codes, folds)| {
@@ -182,36 +185,31 @@ pub fn learn(
     let mut dictionary = dictionary.clone();
     add_vocabulary(&mut dictionary, &vocabulary)?;
 
-    let regime = Regime {
-        epochs: super::knob("EPOCHS", 10.0) as usize,
-        margin: super::knob("MARGIN", 10.0) as i16,
-        dropout: super::knob("DROP", 0.1) as f32,
-    };
-    let (
-        Scratch {
-            mut features,
-            mut scores,
+    let regime = Regime::new(units_in_all, 10, 10, 0.0);
+    let Scratch {
+        mut features,
+        mut scores,
+    } = Scratch::default();
+    let (mut search, mut lattice, mut found) = (Search::default(), Cuts::default(), Vec::new());
+    let weights = Perceptron::train(
+        workers,
+        Weights::new(4),
+        examples.len(),
+        regime,
+        |model, index| {
+            let (units, right) = &examples[index];
+            let words = dictionary.lexicon.find(units, &mut search);
+            find_features(units, words, !fold_of(index), &mut features);
+            model.score(&mut features, right, &mut scores);
+            lattice.reset(units.len(), &[]);
+            let cuts = lattice.best(|unit| places(&scores, units, unit));
+            found.clear();
+            cuts.iter()
+                .rev()
+                .for_each(|&cut| push_places(cut as usize - found.len(), &mut found));
+            model.correct(&features, right, &found);
         },
-        mut viterbi,
-    ) = (Scratch::default(), Viterbi::default());
-    let (mut cuts, mut found) = (Vec::new(), Vec::new());
-    let weights = Perceptron::train(workers, 4, examples.len(), regime, |model, index| {
-        let (units, right) = &examples[index];
-        find_features(&dictionary, units, !fold_of(index), &mut features);
-        model.score(&mut features, right, &mut scores);
-        best_cuts(
-            units.len(),
-            &mut viterbi,
-            &mut cuts,
-            |unit| places(&scores, unit),
-            |_, _| (),
-        );
-        found.clear();
-        cuts.iter()
-            .rev()
-            .for_each(|&cut| push_places(cut as usize - found.len(), &mut found));
-        model.correct(&features, right, &found);
-    })?;
+    )?;
     Ok((vocabulary, weights.to_bytes()))
 }
 

@@ -6,17 +6,29 @@
 //! P(tag | more) / P(tag | less), whose logarithm is the weight of one feature.
 
 use super::features::{Template, Token, at, pair_key, placed_word_key};
+use super::hints;
 use super::keys::{KeyMap, join};
-use super::knob;
-use super::search::transitions;
 use super::tagger::Corpus;
+use super::transitions::moves;
 use super::weights::{Feature, Weights};
 
 /// Weights are logarithms times this.
-const SCALE: f64 = 64.0;
-pub const BEAM: i32 = 7 * SCALE as i32;
+pub const SCALE: f64 = 64.0;
 /// Words seen no more often than this stand in for those never seen.
 const RARE: f64 = 10.0;
+
+const TRIGRAM_SMOOTHING: f64 = 5.0;
+const AFFIX_SMOOTHING: f64 = 2.0;
+const CONTEXT_SMOOTHING: f64 = 3.0;
+
+// Pieces of evidence overlap, so most count for less than they would alone.
+/// For suffixes, prefixes and the dictionary's tag.
+const CLUE_DISCOUNTS: [f64; 3] = [1.0, 0.5, 0.5];
+const CASE_DISCOUNT: f64 = 0.7;
+const NEIGHBOUR_DISCOUNT: f64 = 0.3;
+const PAIR_DISCOUNT: f64 = 0.8;
+const PLACE_DISCOUNT: f64 = 0.2;
+const PLACED_WORD_DISCOUNT: f64 = 0.3;
 
 /// How often each tag came with each key.
 #[derive(Default)]
@@ -53,17 +65,18 @@ impl Counts {
 
 /// The keys that describe a new word, as chains in which each key says more than the last.
 #[inline(always)]
-fn clues(token: &Token) -> (u64, [impl Iterator<Item = u64>; 3]) {
-    let shape = Template::Shape.key(token.shape.into());
+fn clues(token: &Token) -> (u64, [impl Iterator<Item = u64> + use<>; 3]) {
+    let spelling = token.spelling();
+    let shape = Template::Shape.key(spelling.shape.into());
     let chain = |template: Template, values: [u32; 4]| {
         let present = values.into_iter().take_while(|&value| value != 0);
         present.map(move |value| join(template.key(value.into()), shape))
     };
-    let [a, b, c] = token.prefixes;
+    let [a, b, c] = spelling.prefixes;
     let chains = [
-        (Template::Suffix, token.suffixes),
+        (Template::Suffix, spelling.suffixes),
         (Template::Prefix, [a, b, c, 0]),
-        (Template::Hint, [token.hint.into(), 0, 0, 0]),
+        (Template::Hint, [hints::of_word(token.text).into(), 0, 0, 0]),
     ];
     (
         shape,
@@ -75,30 +88,30 @@ fn other_case(token: &Token) -> u64 {
     Template::AnyCase.key(token.word)
 }
 
-#[inline(always)]
 pub fn find_features(weights: &Weights, tokens: &[Token], features: &mut Vec<Feature>) {
     features.clear();
-    for index in -1..=tokens.len() as isize {
-        let (token, mut push) = (at(tokens, index), |key, back, ahead| {
-            features.push(Feature::around(key, index, back, ahead))
-        });
-        push(Template::Word.key(token.word), 1, 1);
-        if index >= 0 {
-            push(pair_key(at(tokens, index - 1), token), 1, 0);
-        }
+    let positions = || (-1..=tokens.len() as isize).map(|index| (index, at(tokens, index)));
+    features.extend(
+        positions()
+            .map(|(index, token)| Feature::around(Template::Form.key(token.form), index, 1, 1)),
+    );
+    features.extend(positions().skip(1).map(|(index, token)| {
+        Feature::around(pair_key(at(tokens, index - 1), token), index, 1, 0)
+    }));
+    for (index, token) in (0..).zip(tokens) {
+        let mut push = |key| features.push(Feature::around(key, index, 0, 0));
         if token.place != 0 {
-            push(Template::Place.key(token.place.into()), 0, 0);
-            push(placed_word_key(token), 0, 0);
+            push(Template::Place.key(token.place.into()));
+            push(placed_word_key(token));
         }
-        let form = Template::Form.key(token.form);
-        if token.form == 0 || !weights.get(form).is_empty() {
-            push(form, 0, 0);
-        } else {
+        if weights.position(Template::Form.key(token.form)) == 0 {
             let (shape, chains) = clues(token);
-            let keys = [Template::Bias.key(0), shape, other_case(token)]
+            [Template::Bias.key(0), shape, other_case(token)]
                 .into_iter()
-                .chain(chains.into_iter().flatten());
-            keys.for_each(|key| push(key, 0, 0));
+                .for_each(&mut push);
+            chains
+                .into_iter()
+                .for_each(|chain| chain.for_each(&mut push));
         }
     }
 }
@@ -148,10 +161,7 @@ impl Estimate {
             .iter()
             .zip(less)
             .map(|(more, less)| discount * (more / less).ln());
-        for (weight, ratio) in self.weights.cells.as_flattened_mut()[first..]
-            .iter_mut()
-            .zip(ratios)
-        {
+        for (weight, ratio) in self.weights.values_mut()[first..].iter_mut().zip(ratios) {
             *weight = (SCALE * ratio.clamp(-30.0, 30.0)).round() as i16;
         }
     }
@@ -159,7 +169,7 @@ impl Estimate {
     fn transitions(&mut self, corpus: &Corpus) {
         let mut shorter_of = KeyMap::default();
         for tags in corpus.tags.rows() {
-            let moves: Vec<_> = transitions(tags, 0).collect();
+            let moves: Vec<_> = moves(tags, 0).collect();
             moves
                 .iter()
                 .for_each(|&(key, tag)| self.counts.add(key, tag, 1.0));
@@ -171,7 +181,7 @@ impl Estimate {
             self.set((shorter, 1, 0), &bigram, &ones, 1.0);
             self.set(
                 (longer, 1, 0),
-                &self.counts.smoothed(longer, &bigram, knob("TRI", 5.0)),
+                &self.counts.smoothed(longer, &bigram, TRIGRAM_SMOOTHING),
                 &bigram,
                 1.0,
             );
@@ -201,38 +211,32 @@ impl Estimate {
             self.counts.smoothed(bias, &self.prior, 1.0),
         );
         self.set((bias, 1, 0), &rare, &prior, 1.0);
-        let (affix_strength, word_strength, discounts, case) = (
-            knob("AFF", 2.0),
-            knob("WORD", 0.3),
-            [knob("SUF", 1.0), knob("PRE", 0.5), knob("HINT", 0.7)],
-            knob("CASE", 0.7),
-        );
         for token in forms {
             let (shape, chains) = clues(token);
-            let by_shape = self.counts.smoothed(shape, &rare, affix_strength);
+            let by_shape = self.counts.smoothed(shape, &rare, AFFIX_SMOOTHING);
             self.set((shape, 1, 0), &by_shape, &rare, 1.0);
             let mut by_suffix = by_shape.clone();
-            for (index, (chain, discount)) in chains.into_iter().zip(discounts).enumerate() {
+            for (index, (chain, discount)) in chains.into_iter().zip(CLUE_DISCOUNTS).enumerate() {
                 let mut less = by_shape.clone();
                 for key in chain
                     .take_while(|&key| !self.counts.of(key).is_empty())
                     .collect::<Vec<_>>()
                 {
-                    let more = self.counts.smoothed(key, &less, affix_strength);
+                    let more = self.counts.smoothed(key, &less, AFFIX_SMOOTHING);
                     self.set((key, 1, 0), &more, &less, discount);
                     less = more;
                 }
                 by_suffix = if index == 0 { less } else { by_suffix };
             }
             let any_case = self.counts.smoothed(other_case(token), &rare, 1.0);
-            self.set((other_case(token), 1, 0), &any_case, &rare, case);
+            self.set((other_case(token), 1, 0), &any_case, &rare, CASE_DISCOUNT);
             let (form, by_word) = (
                 Template::Form.key(token.form),
                 self.counts.smoothed(other_case(token), &by_suffix, 2.0),
             );
             self.set(
-                (form, 1, 0),
-                &self.counts.smoothed(form, &by_word, word_strength),
+                (form, 3, 1),
+                &self.counts.smoothed(form, &by_word, 1.0),
                 &prior,
                 1.0,
             );
@@ -246,40 +250,34 @@ impl Estimate {
             for index in 0..=tokens.len() as isize {
                 let pair = [at(tokens, index - 1), at(tokens, index)];
                 let key = pair_key(pair[0], pair[1]);
-                pairs.insert(key, pair);
+                pairs.insert(join(pair[0].form, pair[1].form), (key, pair));
                 for (side, counts) in sides.iter_mut().enumerate() {
                     if let Some(&tag) = tags.get((index - 1 + side as isize) as usize) {
                         counts.add(key, tag, 1.0);
-                        counts.add(Template::Word.key(pair[1 - side].word), tag, 1.0);
+                        counts.add(Template::Form.key(pair[1 - side].form), tag, 1.0);
                     }
                 }
             }
         }
         let prior = self.prior.clone();
-        let (near, near_strength, together, pair_strength) = (
-            [knob("NEXT", 0.3), knob("PREV", 0.3)],
-            knob("NS", 3.0),
-            knob("PAIR", 0.5),
-            knob("PS", 2.0),
-        );
         let mut done = [KeyMap::default(), KeyMap::default()];
-        for (key, pair) in pairs {
+        for (key, pair) in pairs.into_values() {
             for (side, counts) in sides.iter().enumerate() {
-                let neighbour = Template::Word.key(pair[1 - side].word);
+                let neighbour = Template::Form.key(pair[1 - side].form);
                 if done[side].insert(neighbour, ()).is_none() {
                     self.set(
                         (neighbour, 3, 2 * side),
-                        &counts.smoothed(neighbour, &prior, near_strength),
+                        &counts.smoothed(neighbour, &prior, CONTEXT_SMOOTHING),
                         &prior,
-                        near[side],
+                        NEIGHBOUR_DISCOUNT,
                     );
                 }
                 self.refine(
                     (key, 2, side),
                     pair[side],
                     counts.of(key),
-                    together,
-                    pair_strength,
+                    PAIR_DISCOUNT,
+                    1.0,
                 );
             }
         }
@@ -298,16 +296,22 @@ impl Estimate {
             counts.add(placed_word_key(token), tag, 1.0);
             examples.insert(placed_word_key(token), token);
         }
-        let (prior, a, b) = (self.prior.clone(), knob("PLACE", 0.3), knob("PW", 0.5));
+        let prior = self.prior.clone();
         for (key, token) in examples {
             let place = Template::Place.key(token.place.into());
             self.set(
                 (place, 1, 0),
-                &counts.smoothed(place, &prior, 3.0),
+                &counts.smoothed(place, &prior, CONTEXT_SMOOTHING),
                 &prior,
-                a,
+                PLACE_DISCOUNT,
             );
-            self.refine((key, 1, 0), token, counts.of(key), b, 2.0);
+            self.refine(
+                (key, 1, 0),
+                token,
+                counts.of(key),
+                PLACED_WORD_DISCOUNT,
+                2.0,
+            );
         }
     }
 

@@ -117,7 +117,7 @@ impl Dictionary {
         });
         require(total > 0.0, "The dictionary has no words.")?;
         let mut dictionary = Self {
-            lexicon: Lexicon::default(),
+            lexicon: Lexicon::with_capacity(n_words + n_words / 2),
             places: Vec::new(),
             // A short list of words says little of how much else there is to say.
             log_total: total.max(1e3).ln(),
@@ -127,7 +127,6 @@ impl Dictionary {
         };
         dictionary.places =
             vec![[IMPOSSIBLE, IMPOSSIBLE, IMPOSSIBLE, dictionary.score(0.5)]; TABULATED];
-        dictionary.lexicon.reserve(n_words + n_words / 2);
         let mut counts = vec![[0_u32; 3]; TABULATED];
         for_each_word(&source, |units, frequency, tag| {
             if is_like_unknown_words(units, frequency) {
@@ -156,7 +155,7 @@ impl Dictionary {
         let totals =
             [B, M, E].map(|place| counts.iter().map(|row| f64::from(row[place])).sum::<f64>());
         // The chances of entering each state: of an unknown word at all, and then of going on.
-        let entering = [super::knob("UNK", 0.03), super::knob("MID", 0.3), 0.7];
+        let entering = [0.05, 0.3, 0.7];
         for (places, counts) in self.places.iter_mut().zip(counts) {
             for place in [B, M, E] {
                 let emission =

@@ -2,10 +2,12 @@
 //!
 //! It is a trie of reversed words in one hash table: every ending of a word has an entry.
 
-use super::keys::{KeyMap, join};
+use super::keys::join;
+use super::table::Table;
 use super::units::Unit;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Entry {
     /// The dictionary's log-probability, which is negative; or zero if it lacks the word.
     pub score: i16,
@@ -13,14 +15,17 @@ pub struct Entry {
     pub tag: u16,
     /// A bit for each eighth of the training corpus that has the word.
     pub folds: u8,
-    /// Whether the user wants the word never to be split.
-    pub is_protected: bool,
+    /// One if the user wants the word never to be split.
+    pub protection: u8,
     /// A bit for each unit that may come before this ending, to spare most look-ups.
     extensions: u16,
 }
 
-#[derive(Clone, Default)]
-pub struct Lexicon(KeyMap<Entry>);
+#[derive(Clone)]
+pub struct Lexicon(Table<Entry>);
+
+/// Takes the place of the second unit in the key of a word that has only one.
+const ALONE: u64 = 1 << 32;
 
 #[inline(always)]
 fn bit(code: u32) -> u16 {
@@ -28,45 +33,79 @@ fn bit(code: u32) -> u16 {
 }
 
 impl Lexicon {
-    pub fn reserve(&mut self, entries: usize) {
-        self.0.reserve(entries);
+    pub fn with_capacity(entries: usize) -> Self {
+        Self(Table::with_capacity(entries))
     }
 
     /// The entry of a word, which is added if it is new. `codes` must not be empty.
     pub fn entry(&mut self, codes: impl DoubleEndedIterator<Item = u32>) -> &mut Entry {
         let mut codes = codes.rev();
-        let mut key = join(0, codes.next().unwrap_or(0).into());
-        for (length, code) in (1..).zip(codes) {
-            if length > 1 {
-                self.0.entry(key).or_default().extensions |= bit(code);
-            }
+        let last = codes.next().unwrap_or(0);
+        let mut key = join(last.into(), codes.next().map_or(ALONE, u64::from));
+        for code in codes {
+            self.0.entry(key).extensions |= bit(code);
             key = join(key, code.into());
         }
-        self.0.entry(key).or_default()
+        self.0.entry(key)
     }
 
     pub fn get(&self, codes: impl DoubleEndedIterator<Item = u32>) -> Entry {
-        let key = codes.rev().fold(0, |key, code| join(key, code.into()));
-        self.0.get(&key).copied().unwrap_or_default()
+        let mut codes = codes.rev().map(u64::from);
+        let key = join(codes.next().unwrap_or(0), codes.next().unwrap_or(ALONE));
+        self.0.reader().get(codes.fold(key, join))
     }
 
-    /// Calls `visit(start, entry)` for each entry that `units` ends with, shortest first.
-    #[inline(always)]
-    pub fn endings(&self, units: &[Unit], mut visit: impl FnMut(usize, Entry)) {
-        let Some((last, before)) = units.split_last() else {
-            return;
-        };
-        let (mut key, mut extensions) = (join(0, last.code.into()), u16::MAX);
-        for (start, unit) in before.iter().enumerate().rev() {
-            if extensions & bit(unit.code) == 0 {
-                return;
-            }
-            key = join(key, unit.code.into());
-            let Some(&entry) = self.0.get(&key) else {
-                return;
-            };
-            extensions = entry.extensions;
-            visit(start, entry);
+    /// Finds the words in `units`, shortest first.
+    ///
+    /// It goes a length at a time, and appends without branching: see `table`.
+    pub fn find<'a>(&self, units: &[Unit], search: &'a mut Search) -> &'a [Match] {
+        let Search { open, found } = search;
+        let (table, mut n_open, mut n_found) = (self.0.reader(), 0, 0);
+        open.resize(open.len().max(units.len()), (0, 0));
+        let open = &mut open[..];
+        for (end, pair) in (2..).zip(units.windows(2)) {
+            let key = join(pair[1].code.into(), pair[0].code.into());
+            open[n_open] = (end, key);
+            n_open += usize::from(table.may_have(key));
         }
+        for length in 2.. {
+            if n_open == 0 {
+                break;
+            }
+            found.truncate(n_found);
+            found.extend(open[..n_open].iter().map(|&(end, key)| Match {
+                end,
+                length,
+                entry: table.get(key),
+            }));
+            let (found, first) = (&mut found[..], n_found);
+            for index in 0..std::mem::take(&mut n_open) {
+                let Match { end, entry, .. } = found[first + index];
+                found[n_found] = Match { end, length, entry };
+                n_found += usize::from((entry.score != 0) | (entry.folds | entry.protection != 0));
+                let code = units[end.saturating_sub(length + 1) as usize].code;
+                let key = join(open[index].1, code.into());
+                open[n_open] = (end, key);
+                n_open += usize::from(
+                    (entry.extensions & bit(code) != 0) & (end > length) & table.may_have(key),
+                );
+            }
+        }
+        &found[..n_found]
     }
+}
+
+/// A word of the lexicon in a text. Both numbers count units.
+#[derive(Clone, Copy, Default)]
+pub struct Match {
+    pub end: u32,
+    pub length: u32,
+    pub entry: Entry,
+}
+
+#[derive(Default)]
+pub struct Search {
+    /// Each ending that may go on: where it ends, and its key so far.
+    open: Vec<(u32, u64)>,
+    found: Vec<Match>,
 }

@@ -13,11 +13,22 @@ use crate::random::Stream;
 pub const STEP: i16 = 8;
 
 pub struct Regime {
-    pub epochs: usize,
+    epochs: usize,
     /// In steps.
-    pub margin: i16,
+    margin: i16,
     /// The chance that a feature is hidden.
-    pub dropout: f32,
+    dropout: f32,
+}
+
+impl Regime {
+    /// A large corpus gets fewer than `most_epochs`, because it gains little from the last ones.
+    pub fn new(corpus_size: usize, most_epochs: usize, margin: i16, dropout: f32) -> Self {
+        Self {
+            epochs: (10_000_000 / corpus_size.max(1)).clamp(5, most_epochs),
+            margin,
+            dropout,
+        }
+    }
 }
 
 pub struct Perceptron {
@@ -33,14 +44,14 @@ impl Perceptron {
     /// Calls `learn` with the number of each sentence, in a new order for each epoch.
     pub fn train(
         workers: Workers,
-        n_tags: usize,
+        weights: Weights,
         n_sentences: usize,
         regime: Regime,
         mut learn: impl FnMut(&mut Self, usize),
     ) -> Result<Weights> {
         let (epochs, random) = (regime.epochs, Stream::new(0, 0));
         let mut model = Self {
-            weights: Weights::new(n_tags),
+            weights,
             lateness: Vec::new(),
             progress: 0.0,
             regime,
@@ -55,13 +66,7 @@ impl Perceptron {
                 learn(&mut model, sentence);
             }
         }
-        for (weight, lateness) in model
-            .weights
-            .cells
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(model.lateness)
-        {
+        for (weight, lateness) in model.weights.values_mut().iter_mut().zip(model.lateness) {
             *weight = (f32::from(*weight) - lateness).round() as i16;
         }
         Ok(model.weights)
@@ -112,7 +117,7 @@ impl Perceptron {
     pub fn nudge(&mut self, key: u64, rows: usize, row: usize, tag: u16, change: i16) {
         let index =
             self.weights.place(key, rows) + 8 * row * self.weights.stride + usize::from(tag);
-        let weights = self.weights.cells.as_flattened_mut();
+        let weights = self.weights.values_mut();
         self.lateness.resize(weights.len(), 0.0);
         weights[index] = weights[index].saturating_add(change);
         self.lateness[index] += f32::from(change) * self.progress;

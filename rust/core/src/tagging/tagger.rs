@@ -4,12 +4,17 @@ use std::cell::Cell;
 
 use super::features::{self, Token};
 use super::perceptron::{Perceptron, Regime, STEP};
-use super::search::{Grammar, Search, transitions};
+use super::search::{Lattice, Search};
+use super::transitions::{Transitions, moves};
 use super::weights::{Feature, Lanes, Weights};
 use super::{counts, hints};
 use crate::error::{Result, require};
 use crate::parallel::Workers;
 use crate::ragged::Ragged;
+use crate::simd::Level;
+
+/// The workspace of a sentence this long is too large to keep.
+const LONG_SENTENCE: usize = 1 << 14;
 
 thread_local! {
     static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
@@ -17,13 +22,13 @@ thread_local! {
 
 /// Sentences of tokens, and the tag of each token.
 #[derive(Default)]
-pub struct Corpus {
-    pub(super) tokens: Ragged<Token>,
+pub struct Corpus<'a> {
+    pub(super) tokens: Ragged<Token<'a>>,
     pub(super) tags: Ragged<u16>,
 }
 
-impl Corpus {
-    pub fn push(&mut self, mut tokens: Vec<Token>, tags: Vec<u16>) {
+impl<'a> Corpus<'a> {
+    pub fn push(&mut self, mut tokens: Vec<Token<'a>>, tags: Vec<u16>) {
         hints::add_places(&mut tokens);
         self.tokens.push(tokens);
         self.tags.push(tags);
@@ -38,7 +43,8 @@ struct Workspace {
 }
 
 pub struct Tagger {
-    grammar: Grammar,
+    level: Level,
+    transitions: Transitions,
     weights: Weights,
     is_counted: bool,
 }
@@ -47,11 +53,12 @@ impl Tagger {
     /// The weights, for `new`.
     pub fn learn(
         workers: Workers,
+        level: Level,
         corpus: &Corpus,
-        grammar: &Grammar,
+        transitions: Transitions,
         by_counts: bool,
     ) -> Result<Vec<u8>> {
-        let n_tags = grammar.n_tags;
+        let n_tags = transitions.n_tags;
         require(
             corpus.tokens.offsets() == corpus.tags.offsets(),
             "Each token needs one tag.",
@@ -64,100 +71,140 @@ impl Tagger {
                 .all(|&tag| usize::from(tag) < n_tags),
             "There is no such tag.",
         )?;
-        if by_counts {
-            return Ok(counts::estimate(corpus, n_tags).to_bytes());
-        }
-        let regime = Regime {
-            epochs: super::knob("EPOCHS", 10.0) as usize,
-            margin: super::knob("MARGIN", 10.0) as i16,
-            dropout: super::knob("DROP", 0.1) as f32,
+        let weights = match by_counts {
+            true => counts::estimate(corpus, n_tags),
+            false => train(workers, level, corpus, transitions)?,
         };
-        let beam = super::knob("TBEAM", 40.0) as i32 * i32::from(STEP);
-        let (
-            Workspace {
-                mut features,
-                mut scores,
-                mut search,
-            },
-            mut found,
-        ) = (Workspace::default(), Vec::new());
-        let mut guesses = Vec::new();
-        let weights = Perceptron::train(
-            workers,
-            n_tags,
-            corpus.tags.n_rows(),
-            regime,
-            |model, sentence| {
-                let right = corpus.tags.row(sentence);
-                features::find(corpus.tokens.row(sentence), &mut features);
-                model.score(&mut features, right, &mut scores);
-                // Where the search loses the right tags it is corrected, and goes on from them.
-                found.clear();
-                guesses.clear();
-                while found.len() < right.len() {
-                    let first = found.len();
-                    search.run(
-                        grammar,
-                        &model.weights,
-                        &scores,
-                        beam,
-                        Some(right),
-                        &mut found,
-                    );
-                    let pairs = transitions(right, first).zip(transitions(&found, first));
-                    for (right, found) in pairs.filter(|(a, b)| a != b) {
-                        for ((key, tag), change) in [(right, STEP), (found, -STEP)] {
-                            model.nudge(key, 1, 0, tag, change);
-                        }
-                    }
-                    guesses.extend_from_slice(&found[first..]);
-                    found[first..].copy_from_slice(&right[first..guesses.len()]);
-                }
-                model.correct(&features, right, &guesses);
-            },
-        )?;
         Ok(weights.to_bytes())
     }
 
-    pub fn new(grammar: Grammar, weights: &[u8], is_counted: bool) -> Result<Self> {
+    pub fn new(
+        level: Level,
+        mut transitions: Transitions,
+        weights: &[u8],
+        is_counted: bool,
+    ) -> Result<Self> {
+        let weights = Weights::from_bytes(transitions.n_tags, weights)?;
+        transitions.locate(&weights);
         Ok(Self {
-            weights: Weights::from_bytes(grammar.n_tags, weights)?,
-            grammar,
+            level,
+            transitions,
+            weights,
             is_counted,
         })
     }
 
     /// The tag of each token.
     pub fn tag(&self, tokens: &mut [Token]) -> Vec<u16> {
-        let mut tags = Vec::with_capacity(tokens.len());
-        hints::add_places(tokens);
         let mut workspace = WORKSPACE.take().unwrap_or_default();
         let Workspace {
             features,
             scores,
             search,
         } = &mut *workspace;
-        static BEAM: std::sync::LazyLock<f64> =
-            std::sync::LazyLock::new(|| super::knob("BEAM", 1.0));
-        let beam = if self.is_counted {
-            counts::find_features(&self.weights, tokens, features);
-            counts::BEAM
-        } else {
-            features::find(tokens, features);
-            30 * i32::from(STEP)
+        let Self {
+            level,
+            ref transitions,
+            ref weights,
+            is_counted,
+        } = *self;
+        hints::add_places(tokens);
+        match is_counted {
+            true => counts::find_features(weights, tokens, features),
+            false => features::find(tokens, features),
+        }
+        weights.score(features, tokens.len(), scores);
+        // The first token of an entity commits a path to the rest, so its rivals must live longer.
+        let beam = match (is_counted, transitions.is_constrained) {
+            (true, false) => 3 * counts::SCALE as i16,
+            (true, true) if tokens.iter().all(|token| token.place == 0) => 5 * counts::SCALE as i16,
+            (true, true) => 14 * counts::SCALE as i16,
+            (false, false) => 12 * STEP,
+            (false, true) => 40 * STEP,
         };
-        self.weights.score(features, tokens.len(), scores);
+        let mut tags = Vec::with_capacity(tokens.len());
         search.run(
-            &self.grammar,
-            &self.weights,
-            scores,
-            (f64::from(beam) * *BEAM) as i32,
+            level,
+            Lattice {
+                transitions,
+                weights,
+                scores,
+                beam,
+            },
             None,
             &mut tags,
         );
-        if tokens.len() < 1 << 14 {
+        if tokens.len() < LONG_SENTENCE {
             WORKSPACE.set(Some(workspace));
         }
         tags
     }
+}
+
+/// Where the search loses the right tags, the weights are corrected and it goes on from them
+/// (Daumé and Marcu 2005, "Learning as search optimization").
+fn train(
+    workers: Workers,
+    level: Level,
+    corpus: &Corpus,
+    mut transitions: Transitions,
+) -> Result<Weights> {
+    let (regime, beam) = (
+        Regime::new(corpus.tags.values().len(), 20, 20, 0.1),
+        25 * STEP,
+    );
+    let mut weights = Weights::new(transitions.n_tags);
+    corpus
+        .tags
+        .rows()
+        .flat_map(|tags| moves(tags, 0))
+        .for_each(|(key, _)| _ = weights.place(key, 1));
+    transitions.locate(&weights);
+    let Workspace {
+        mut features,
+        mut scores,
+        mut search,
+    } = Workspace::default();
+    let (mut found, mut guesses) = (Vec::new(), Vec::new());
+    Perceptron::train(
+        workers,
+        weights,
+        corpus.tags.n_rows(),
+        regime,
+        |model, sentence| {
+            let right = corpus.tags.row(sentence);
+            features::find(corpus.tokens.row(sentence), &mut features);
+            model.score(&mut features, right, &mut scores);
+            found.clear();
+            guesses.clear();
+            while found.len() < right.len() {
+                let (first, weights) = (found.len(), &model.weights);
+                search.run(
+                    level,
+                    Lattice {
+                        transitions: &transitions,
+                        weights,
+                        scores: &scores,
+                        beam,
+                    },
+                    Some(right),
+                    &mut found,
+                );
+                for (right, found) in moves(right, first)
+                    .zip(moves(&found, first))
+                    .filter(|(a, b)| a != b)
+                {
+                    for ((key, tag), change) in [(right, STEP), (found, -STEP)] {
+                        // A history that the corpus lacks has no weights.
+                        if !model.weights.get(key).is_empty() {
+                            model.nudge(key, 1, 0, tag, change);
+                        }
+                    }
+                }
+                guesses.extend_from_slice(&found[first..]);
+                found[first..].copy_from_slice(&right[first..guesses.len()]);
+            }
+            model.correct(&features, right, &guesses);
+        },
+    )
 }

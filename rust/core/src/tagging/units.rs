@@ -110,16 +110,18 @@ pub fn read<U: Copy + Into<u32>>(
     while start < text.len() && units.len() < limit {
         let code = text[start].into();
         let next = text.get(start + 1).map_or(code, |&next| next.into());
-        let unit = match is_common_han(code) && !classify(next).1 {
-            true => Unit {
+        if is_common_han(code) && (is_common_han(next) || !classify(next).1) {
+            start += 1;
+            units.push(Unit {
                 code,
                 kind: Kind::Unspaced,
-                end: start + 1,
-            },
-            false => unit_at(text, start),
-        };
-        start = unit.end;
-        units.push(unit);
+                end: start,
+            });
+        } else {
+            let Unit { code, kind, end } = unit_at(text, start);
+            start = end;
+            units.push(Unit { code, kind, end });
+        }
     }
 }
 
@@ -133,6 +135,7 @@ pub fn of_word(word: Text, units: &mut Vec<Unit>) {
     with_code_points!(word, word => read(word, 0, usize::MAX, units));
 }
 
+#[inline(always)]
 fn unit_at<U: Copy + Into<u32>>(text: &[U], start: usize) -> Unit {
     let at = |index: usize| text.get(index).map_or(0, |&c| fold_width(c.into()));
     let kind_at = |index: usize| classify(at(index)).0;

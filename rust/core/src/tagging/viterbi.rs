@@ -18,6 +18,14 @@ impl Way {
         from: 0,
     };
 
+    #[inline(always)]
+    pub fn plus(self, score: i64) -> Self {
+        Self {
+            score: self.score + score,
+            ..self
+        }
+    }
+
     /// The better of the two, or the first if they tie.
     #[inline(always)]
     pub fn or(self, other: Self) -> Self {
@@ -71,13 +79,16 @@ impl Viterbi {
         }
     }
 
+    /// Adds a node, and returns the way out of it.
     #[inline(always)]
-    pub fn push(&mut self, best: Way, label: u32) {
+    pub fn push(&mut self, best: Way, label: u32) -> Way {
+        let from = self.nodes.len() as u32;
         self.nodes.push(Node {
             score: best.score,
             from: best.from,
             label,
         });
+        Way { from, ..best }
     }
 
     /// The labels on the best path that ends with `last`, from the end back to after the start.
