@@ -60,7 +60,7 @@ def segmenting(grid):
     )
     for name in "People's Daily", "GSD":
         train, test = split(name)
-        lines = ["".join(word for word, _ in sentence) for sentence in test]
+        lines = ["".join(word for word, _ in sentence) for sentence in train + test]
         megabytes = sum(len(line.encode()) for line in lines) / 1e6
         their_f1 = scored_as(Segmenter(), "cut_many", jieba.lcut, test)
         for title, (seconds, ours) in {

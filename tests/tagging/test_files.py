@@ -39,6 +39,8 @@ def read(text, **options):
         "-DOCSTART- -X- O\r\n\r\n# x SYM\r\n1/2 x NUM \r\n\r\n\r\ndo x AUX\r\nn't x PART\r\n",
         "1 # SYM\n2 1/2 NUM\n\n1 do AUX\n2 n't PART\n",
         "\ufeff#/SYM  1/2/NUM\n\ndo/AUX n't/PART\n",
+        "[#/SYM 1/2/NUM]/nt\ndo_AUX n't_PART\n",
+        "1\t#\tx\t_\t_\tSYM\n2\t1/2\tx\t_\t_\tNUM\n\n1\tdo\tx\t_\t_\tAUX\n2\tn't\tx\t_\t_\tPART",
         "19980101-01-001-001/m [#/SYM 1/2/NUM]nt\ndo/AUX n't/PART\n",
     ],
 )
@@ -52,6 +54,7 @@ def test_other_columns_and_untagged_words():
         [("我", None), ("来到", None)],
         [("他", None), ("在", None)],
     ]
+    assert read("李 B-人名\n明 I-人名\n") == [[("李", "B-人名"), ("明", "I-人名")]]
     assert read("北 B-LOC\n  O\n京 I-LOC\n")[0][1] == (" ", "O")
 
 
@@ -61,6 +64,7 @@ def test_other_columns_and_untagged_words():
         ("a\tX\n" * 9 + "b\n", "line 10 has 1 col"),
         ("a/X " * 9 + "\nb", "line 2 has 'b'"),
         ("\n", "no sent"),
+        ("a\t_\n", "tag_column"),
     ],
 )
 def test_a_faulty_line_is_named(text, message):
@@ -76,6 +80,13 @@ def test_lines_are_whole_however_the_bytes_arrive():
     content = "plain\r\n我来到\r\n\r\n北京".encode("gb18030")
     lines = [line for batch in stream_lines(Trickle(content), "x", "gb18030") for line in batch]
     assert lines == ["plain", "我来到", "", "北京"]
+
+
+def test_a_short_line_of_gbk_is_recognised_and_damaged_utf8_is_refused():
+    assert list(stream_lines(io.BytesIO("截至2009".encode("gbk")), "x", None)) == [["截至2009"]]
+    damaged = "我爱北京天安门\n".encode() * 50 + b"\xe6\x88\n"
+    with pytest.raises(ValueError, match="at byte 1,100"):
+        list(stream_lines(io.BytesIO(damaged), "x", None))
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ TOKENS = ["Ann", "Lee", "Bo", "met", "New", "York", "City", "people"]
 SCHEMES = {
     "BIO": ("B-P I-P B-P O B-L I-L I-L O", r"(O |B-(.) (I-\2 )*)*"),
     "IOB1": ("I-P I-P B-P O I-L I-L I-L O", r"(O |I-(.) ([IB]-\2 )*)*"),
+    "IOE": ("I-P E-P E-P O I-L I-L E-L O", r"(O |E-. |I-(.) (I-\2 )*E-\2 )*"),
     "BMES": ("B-P E-P S-P O B-L M-L E-L O", r"(O |S-. |B-(.) (M-\2 )*E-\2 )*"),
     "BIOES": ("B-P E-P S-P O B-L I-L E-L O", r"(O |S-. |B-(.) (I-\2 )*E-\2 )*"),
     "BILOU": ("B-P L-P U-P O B-L I-L L-L O", r"(O |U-. |B-(.) (I-\2 )*L-\2 )*"),
@@ -85,7 +86,8 @@ def test_raw_text_gives_entities_by_character():
         "New York City",
     ]
     chinese = EntityRecognizer().fit(sentences("李/B-PER 明/I-PER 在/O 北/B-LOC 京/I-LOC"))
-    assert chinese.entities(" 李明在北京") == [(1, 3, "PER"), (4, 6, "LOC")]
+    assert chinese.entities(" 李明在北京", segmenter=Segmenter()) == [(1, 3, "PER"), (4, 6, "LOC")]
+    assert all(end - start == 1 for start, end, _ in chinese.entities("北\n\n京"))
 
 
 def test_raw_text_is_tagged_on_the_same_cut():

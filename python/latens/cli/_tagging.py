@@ -64,7 +64,7 @@ class Cutting:
     def batches(self, files: Iterable[Path]) -> Iterator[list[str]]:
         from latens.text._files import GZIP_MAGIC, stream_lines
 
-        paths: list[Path | None] = [*files]
+        paths: list[Path | None] = [None if str(path) == "-" else path for path in files]
         for path in paths or [None]:
             name = str(path or "Standard input")
             with open(path or sys.stdin.fileno(), "rb", closefd=bool(path)) as file:

@@ -1,8 +1,9 @@
 """Finds named entities."""
 
 import itertools
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 from latens.tagging import _schemes
@@ -10,6 +11,9 @@ from latens.tagging._results import Entity, EntityScores, scores
 from latens.tagging._segmenter import Segmenter
 from latens.tagging._sentences import as_tagged
 from latens.tagging._tagger import Tagger
+
+# An entity may be wrapped over two lines, but no blank line falls inside one.
+PARAGRAPH = re.compile(r"\S.*+(?:\n[^\S\n]*+\S.*+)*+")
 
 
 class EntityRecognizer(Tagger):
@@ -27,7 +31,7 @@ class EntityRecognizer(Tagger):
     scheme_: str
 
     def fit(self, tagged: Iterable[Iterable[tuple[str, str]]]) -> Self:
-        """Learn from sentences of (token, tag), in BIO, IOB1, BMES, BIOES or BILOU."""
+        """Learn from sentences of (token, tag), in BIO, IOB1, IOE, BMES, BIOES or BILOU."""
         tokens, tags = as_tagged(tagged, "tagged")
         scheme, tags = _schemes.detect(tags), list(map(_schemes.as_bmes, tags))
         kinds = {tag[1:] for sentence in tags for tag in sentence if tag != _schemes.OUTSIDE}
@@ -51,13 +55,19 @@ class EntityRecognizer(Tagger):
         """The entities of a list of tokens, or of raw text. Each is `tokens[start:end]`."""
         if not isinstance(tokens, str):
             return _schemes.entities(self.tag(tokens))
-        pieces = self._cut(tokens, segmenter)
-        edges = list(itertools.accumulate(map(len, pieces), initial=0))
-        kept = [index for index, piece in enumerate(pieces) if not piece.isspace()]
-        found = self.entities([pieces[index] for index in kept])
+        self._require_fit()
         return [
-            Entity(edges[kept[start]], edges[kept[end - 1] + 1], kind) for start, end, kind in found
+            entity
+            for paragraph in PARAGRAPH.finditer(tokens)
+            for entity in self._in_text(paragraph[0], paragraph.start(), segmenter)
         ]
+
+    def _in_text(self, text: str, offset: int, segmenter: Segmenter | None) -> Iterator[Entity]:
+        pieces = self._cut(text, segmenter)
+        edges = list(itertools.accumulate(map(len, pieces), initial=offset))
+        kept = [index for index, piece in enumerate(pieces) if not piece.isspace()]
+        for start, end, kind in self.entities([pieces[index] for index in kept]):
+            yield Entity(edges[kept[start]], edges[kept[end - 1] + 1], kind)
 
     def evaluate(self, gold: Iterable[Iterable[tuple[str, str]]]) -> EntityScores:
         """Precision, recall and F1, in all and by type. An entity must match in span and type."""

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
 
 FORMATS = ("conllu", "columns", "slashes", "words")
 CONLLU_COLUMNS = {"upos": 3, "xpos": 4}
+TAG = re.compile(r"[A-Z][-_]|[A-Z$]+$")
 SAMPLE_LINES = 2000
-CONLLU_LINE = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){4,}")
+CONLLU_LINE = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){9}")
 COMMENT = re.compile(r"# ?[\w.]+( \w+)? = |# ?new(doc|par)\b|-DOCSTART-")
 # People's Daily numbers its paragraphs, and brackets compounds: [中央/n 电台/n]nt
-SLASHED = re.compile(r"(?:\[(?=[^/]))?(.+)/([^/\]\d][^/\]]*)(?:\]\w+)?")
+SLASHED = re.compile(r"(?:\[(?=[^/]))?(.+?)/([^/\]]+)(?:\]/?\w+)?")
+UNDERSCORED = re.compile(r"(.+)_([A-Z][^_]*)")
 PARAGRAPH_NUMBER = re.compile(r"^\d{8}(-\d+){3}/m")
 
 Lines = list[tuple[int, str]]
@@ -53,6 +55,10 @@ def read_tagged(
             sentences = [[(word, None) for word in line.split()] for _, line in lines]
         if not any(sentences):
             raise ValueError("there are no sentences in it.")
+        if all(tag == "_" for sentence in sentences for _, tag in sentence):
+            raise ValueError(
+                "its column of tags is empty. Choose another with tag_column (--tag-column)."
+            )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return list(filter(None, sentences))
@@ -62,22 +68,15 @@ def _detect(lines: Lines) -> str:
     sample = [line for _, line in lines[:SAMPLE_LINES] if line.strip() and not COMMENT.match(line)]
     if _most([CONLLU_LINE.fullmatch(line) for line in sample if line[0] != "#"]):
         return "conllu"
-    if _most([SLASHED.fullmatch(word) for line in sample for word in line.split()], 0.8):
+    if _most([_as_pair(word) for line in sample for word in line.split()], 0.8):
         return "slashes"
     rows = list(map(_cells, sample))
     width = _usual_width(rows)
-    # Tags are ASCII, and recur far more than words do. A few lines of English prove nothing.
     tags = [row[-1] for row in rows if len(row) == width > 1]
+    # Tags recur far more than words do. In a few lines, only their spelling can tell.
+    looks_tagged = 2 * len(set(tags)) <= len(tags) or _most([TAG.match(tag) for tag in tags])
     is_tabbed = _most(["\t" in line for line in sample])
-    is_table = _most([len(row) == width > 1 for row in rows], 0.8) and _most(
-        list(map(str.isascii, tags))
-    )
-    looks_tagged = (
-        len(set(tags)) * 2 <= len(tags)
-        or _most(list(map(str.isupper, tags)))
-        or any("-" in tag for tag in tags)
-    )
-    return "columns" if is_table and (is_tabbed or looks_tagged) else "words"
+    return "columns" if len(tags) > 0.8 * len(rows) and (is_tabbed or looks_tagged) else "words"
 
 
 def _most(truths: list[Any], share: float = 0.5) -> bool:
@@ -118,10 +117,14 @@ def _by_column(lines: Lines, is_conllu: bool, tag_column: int | None) -> Iterato
         yield sentence
 
 
+def _as_pair(item: str) -> re.Match[str] | None:
+    return SLASHED.fullmatch(item) or UNDERSCORED.fullmatch(item)
+
+
 def _slashed(number: int, line: str) -> Sentence:
     sentence = []
     for item in PARAGRAPH_NUMBER.sub("", line).split():
-        if not (match := SLASHED.fullmatch(item)):
+        if not (match := _as_pair(item)):
             raise ValueError(f"line {number} has {item!r:.40}, which is not word/TAG.")
         sentence.append((match[1], match[2]))
     return sentence

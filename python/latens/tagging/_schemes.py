@@ -10,7 +10,14 @@ from latens.tagging._results import Entity
 
 OUTSIDE = "O"
 # Each scheme's letters for the Beginning, Middle and End of an entity, and for a Single token.
-SCHEMES = {"BIO": "BIIB", "IOB1": "BIIB", "BMES": "BMES", "BIOES": "BIES", "BILOU": "BILU"}
+SCHEMES = {
+    "BIO": "BIIB",
+    "IOB1": "BIIB",
+    "IOE": "IIEE",
+    "BMES": "BMES",
+    "BIOES": "BIES",
+    "BILOU": "BILU",
+}
 LETTERS = frozenset("".join(SCHEMES.values()))
 
 
@@ -46,6 +53,8 @@ def detect(sentences: list[list[str]]) -> str:
     letters = {parse(tag)[0] for tag in set(itertools.chain.from_iterable(sentences))}
     if letters & set("LU"):
         return "BILOU"
+    if letters - {OUTSIDE} == set("IE"):
+        return "IOE"
     if letters & set("MES"):
         return "BIOES" if "I" in letters else "BMES"
     openings = [tags[start][0] for tags in sentences for start, _, _ in runs(tags)]

@@ -61,22 +61,22 @@ class Segmenter(Compiled[_core.Segmenter]):
 
     def add_word(self, word: str, frequency: float | None = None, tag: str | None = None) -> None:
         """No cut will fall inside `word`. With a `frequency` it competes with the dictionary's
-        words instead, and 0 removes it."""
+        words instead, and 0 takes it out of the dictionary."""
         if not isinstance(word, str) or not isinstance(tag, str | None):
             raise TypeError(f"word and tag must be strings, not {word!r:.40} and {tag!r:.40}.")
         if frequency is not None:
             frequency = real_number("frequency", frequency, 0, 1e18)
-        self._core.add_word(word, frequency, tag)
+        self._core.add_word(word := word.strip(), frequency, tag)
         self._user_words.append((word, frequency, tag))
 
     def add_dictionary(self, path: "AnyPath", *, encoding: str | None = None) -> None:
         """`add_word` for each line of a file in jieba's format: `word [frequency] [tag]`."""
-        before = self._user_words
+        before, entries = self._user_words, _core.dictionary_entries(_read(path, encoding))
         try:
-            self._adopt(_user_words=before + _core.dictionary_entries(_read(path, encoding)))
-        except ValueError:
+            self._adopt(_user_words=before + entries)
+        except ValueError as error:
             self._user_words = before
-            raise
+            raise ValueError(f"{path}: {error}") from None
 
     def cut(self, text: str) -> list[str]:
         """The words of `text`, with its spaces and punctuation. They join to make it again."""
@@ -158,6 +158,6 @@ def _word_spans(pieces: list[str]) -> dict[tuple[int, int], str]:
 
 
 def _read(path: "AnyPath", encoding: str | None) -> str:
-    from latens.text._files import read_text
+    from latens.text._files import CHINESE_ENCODINGS, read_text
 
-    return read_text(Path(path), encoding)
+    return read_text(Path(path), encoding, CHINESE_ENCODINGS)

@@ -64,7 +64,7 @@ class Tagger(Compiled[_core.Tagger]):
         """Cut raw text, and tag all but its white space.
 
         The cut is `segmenter`'s, or else the default one. A tagger that was trained on single
-        characters takes those.
+        characters always takes those.
         """
         tokens = self._tokens(text, segmenter)
         return list(map(Tagged, tokens, self.tag(tokens)))
@@ -74,7 +74,9 @@ class Tagger(Compiled[_core.Tagger]):
 
     def _cut(self, text: str, segmenter: Segmenter | None) -> list[str]:
         self._require_fit()
-        if self._by_character and segmenter is None and isinstance(text, str):
+        if not isinstance(segmenter, Segmenter | None):
+            raise TypeError(f"segmenter must be a Segmenter or None, not {segmenter!r:.40}.")
+        if self._by_character and isinstance(text, str):
             return _core.graphemes(text)
         return (segmenter or DEFAULT).cut(text)
 

@@ -13,13 +13,17 @@ CHUNK_BYTES = 1 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 # These are written in plain ASCII, so ordinary text can pass for them.
 LOOKALIKE_ENCODINGS = ("hz", "utf-7")
+# A line or two of Chinese could pass for many things, unless the choice is narrowed to these.
+CHINESE_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs")
+
+Candidates = tuple[str, ...] | None
 
 
 class NotTextError(ValueError):
     """The file is binary."""
 
 
-def read_text(path: Path, encoding: str | None) -> str:
+def read_text(path: Path, encoding: str | None, candidates: Candidates = None) -> str:
     """The decompressed, decoded content, with every line ending as a newline."""
     content = path.read_bytes()
     if content.startswith(GZIP_MAGIC):
@@ -27,7 +31,7 @@ def read_text(path: Path, encoding: str | None) -> str:
             content = gzip.decompress(content)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise ValueError(f"{path} is a damaged gzip file: {error}.") from None
-    decoder = _decoder(str(path), content, encoding)
+    decoder = _decoder(str(path), content, encoding, candidates)
     text = _decode(str(path), decoder, content, 0, is_last=True).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
@@ -39,7 +43,7 @@ def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> 
     while True:
         chunk = stream.read1(CHUNK_BYTES)
         if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
-            decoder = _decoder(name, chunk, encoding)
+            decoder = _decoder(name, chunk, encoding, CHINESE_ENCODINGS)
         text = (
             _decode(name, decoder, chunk, offset, is_last=not chunk) if decoder else chunk.decode()
         )
@@ -58,7 +62,7 @@ def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> 
 
 
 def _decoder(
-    name: str, sample: bytes, encoding: str | None
+    name: str, sample: bytes, encoding: str | None, candidates: Candidates
 ) -> tuple[str, codecs.IncrementalDecoder]:
     encoding = (
         encoding
@@ -66,6 +70,8 @@ def _decoder(
             sample,
             max_bytes=len(sample) + 1,
             prefer_superset=True,
+            include_encodings=candidates,
+            no_match_encoding="utf-8" if candidates else "cp1252",
             exclude_encodings=LOOKALIKE_ENCODINGS,
         )["encoding"]
     )

@@ -185,7 +185,7 @@ pub fn learn(
     let mut dictionary = dictionary.clone();
     add_vocabulary(&mut dictionary, &vocabulary)?;
 
-    let regime = Regime::new(units_in_all, 10, 10, 0.0);
+    let regime = Regime::new(units_in_all, 10, 0.0);
     let Scratch {
         mut features,
         mut scores,
@@ -200,7 +200,7 @@ pub fn learn(
             let (units, right) = &examples[index];
             let words = dictionary.lexicon.find(units, &mut search);
             find_features(units, words, !fold_of(index), &mut features);
-            model.score(&mut features, right, &mut scores);
+            model.score(&mut features, right, |_| 10, &mut scores);
             lattice.reset(units.len(), &[]);
             let cuts = lattice.best(|unit| places(&scores, units, unit));
             found.clear();

@@ -25,7 +25,7 @@ const CONTEXT_SMOOTHING: f64 = 3.0;
 /// For suffixes, prefixes and the dictionary's tag.
 const CLUE_DISCOUNTS: [f64; 3] = [1.0, 0.5, 0.5];
 const CASE_DISCOUNT: f64 = 0.7;
-const NEIGHBOUR_DISCOUNT: f64 = 0.3;
+const NEIGHBOUR_DISCOUNT: f64 = 0.4;
 const PAIR_DISCOUNT: f64 = 0.8;
 const PLACE_DISCOUNT: f64 = 0.2;
 const PLACED_WORD_DISCOUNT: f64 = 0.3;
@@ -123,7 +123,8 @@ struct Estimate {
     weights: Weights,
 }
 
-pub fn estimate(corpus: &Corpus, n_tags: usize) -> Weights {
+/// With `novelty` from 0 to 1, a new word counts for more as a sign of a rare tag.
+pub fn estimate(corpus: &Corpus, n_tags: usize, novelty: f64) -> Weights {
     let mut counts = Counts::default();
     let mut forms = KeyMap::default();
     for (token, &tag) in corpus.tokens.values().iter().zip(corpus.tags.values()) {
@@ -141,7 +142,7 @@ pub fn estimate(corpus: &Corpus, n_tags: usize) -> Weights {
     let mut forms: Vec<_> = forms.into_values().collect();
     forms.sort_unstable_by_key(|token| token.form);
     estimate.transitions(corpus);
-    estimate.words(&forms);
+    estimate.words(&forms, novelty);
     estimate.neighbours(corpus);
     estimate.places(corpus);
     estimate.weights
@@ -188,7 +189,7 @@ impl Estimate {
         }
     }
 
-    fn words(&mut self, forms: &[&Token]) {
+    fn words(&mut self, forms: &[&Token], novelty: f64) {
         let bias = Template::Bias.key(0);
         for token in forms {
             let form = Template::Form.key(token.form);
@@ -210,7 +211,7 @@ impl Estimate {
             self.prior.clone(),
             self.counts.smoothed(bias, &self.prior, 1.0),
         );
-        self.set((bias, 1, 0), &rare, &prior, 1.0);
+        self.set((bias, 1, 0), &rare, &prior, 1.0 + novelty);
         for token in forms {
             let (shape, chains) = clues(token);
             let by_shape = self.counts.smoothed(shape, &rare, AFFIX_SMOOTHING);

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
+use super::entries::entries;
 use super::lexicon::Lexicon;
 use super::units::{self, Kind, Unit, codes};
 use crate::error::{Error, Result, require};
@@ -37,57 +38,6 @@ pub struct Dictionary {
     source: Cow<'static, str>,
     /// For a word's first unit and for its last, how many rare words of each tag have it.
     tags_by_unit: OnceLock<HashMap<(usize, u32), Vec<f64>>>,
-}
-
-/// The lines of a dictionary in jieba's format: a word, then maybe a frequency, then maybe a tag.
-pub fn entries(text: &str) -> impl Iterator<Item = (&str, Option<f64>, Option<&str>)> {
-    fn last_field(line: &str, has_tabs: bool) -> Option<(&str, &str)> {
-        let gap = line
-            .bytes()
-            .rposition(|byte| byte == if has_tabs { b'\t' } else { b' ' })?;
-        Some((
-            line[..gap].trim_ascii_end(),
-            line[gap + 1..].trim_ascii_start(),
-        ))
-    }
-    fn with_frequency(line: &str, has_tabs: bool) -> Option<(&str, f64)> {
-        let (word, field) = last_field(line, has_tabs)?;
-        // "Python 3.11" is a name, but a decimal after Chinese is a frequency.
-        let decimal = || {
-            field
-                .parse()
-                .ok()
-                .filter(|f| (0.0..1e18).contains(f) && !word.is_ascii())
-        };
-        Some((
-            word,
-            field
-                .parse()
-                .map(|whole: u64| whole as f64)
-                .ok()
-                .or_else(decimal)?,
-        ))
-    }
-    text.lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .map(|line| {
-            let has_tabs = line.bytes().any(|byte| byte == b'\t');
-            let (head, tag) = last_field(line, has_tabs).unwrap_or((line, ""));
-            if let Some((word, frequency)) =
-                with_frequency(head, has_tabs).filter(|_| tag.starts_with(char::is_alphabetic))
-            {
-                (word, Some(frequency), Some(tag))
-            } else if let Some((word, frequency)) = with_frequency(line, has_tabs) {
-                (word, Some(frequency), None)
-            } else if !tag.is_empty()
-                && (has_tabs || tag.bytes().all(|byte| byte.is_ascii_lowercase()))
-            {
-                (head, None, Some(tag))
-            } else {
-                (line, None, None)
-            }
-        })
 }
 
 /// Calls `visit(units, frequency, tag)` for each word of a dictionary.

@@ -11,6 +11,7 @@ mod boundaries;
 mod counts;
 mod cuts;
 mod dictionary;
+mod entries;
 mod features;
 mod hints;
 mod keys;
@@ -25,7 +26,8 @@ mod units;
 mod viterbi;
 mod weights;
 
-pub use dictionary::{Dictionary, entries};
+pub use dictionary::Dictionary;
+pub use entries::entries;
 pub use features::Token;
 pub use segmenter::Segmenter;
 pub use tagger::{Corpus, Tagger};

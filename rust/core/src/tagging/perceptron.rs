@@ -14,18 +14,15 @@ pub const STEP: i16 = 8;
 
 pub struct Regime {
     epochs: usize,
-    /// In steps.
-    margin: i16,
     /// The chance that a feature is hidden.
     dropout: f32,
 }
 
 impl Regime {
     /// A large corpus gets fewer than `most_epochs`, because it gains little from the last ones.
-    pub fn new(corpus_size: usize, most_epochs: usize, margin: i16, dropout: f32) -> Self {
+    pub fn new(corpus_size: usize, most_epochs: usize, dropout: f32) -> Self {
         Self {
             epochs: (10_000_000 / corpus_size.max(1)).clamp(5, most_epochs),
-            margin,
             dropout,
         }
     }
@@ -72,8 +69,14 @@ impl Perceptron {
         Ok(model.weights)
     }
 
-    /// Hides some of `features`, and scores the rest with a handicap on the `right` tags.
-    pub fn score(&mut self, features: &mut Vec<Feature>, right: &[u16], scores: &mut Vec<Lanes>) {
+    /// Hides some of `features`, and scores the rest with a handicap on the `right` tags, in steps.
+    pub fn score(
+        &mut self,
+        features: &mut Vec<Feature>,
+        right: &[u16],
+        margin: impl Fn(u16) -> i16,
+        scores: &mut Vec<Lanes>,
+    ) {
         features.retain(|_| self.random.uniform() > self.regime.dropout);
         self.weights.score(features, right.len(), scores);
         for (row, &tag) in scores
@@ -82,7 +85,7 @@ impl Perceptron {
             .zip(right)
         {
             let score = &mut row.as_flattened_mut()[usize::from(tag)];
-            *score = score.saturating_sub(self.regime.margin * STEP);
+            *score = score.saturating_sub(margin(tag) * STEP);
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::features::{self, Token};
+use super::keys::{KeyMap, join};
 use super::perceptron::{Perceptron, Regime, STEP};
 use super::search::{Lattice, Search};
 use super::transitions::{Transitions, moves};
@@ -15,6 +16,9 @@ use crate::simd::Level;
 
 /// The workspace of a sentence this long is too large to keep.
 const LONG_SENTENCE: usize = 1 << 14;
+
+/// Where transitions are constrained, the tags are this one, then B, M, E and S of each type.
+const OUTSIDE: u16 = 0;
 
 thread_local! {
     static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
@@ -32,6 +36,27 @@ impl<'a> Corpus<'a> {
         hints::add_places(&mut tokens);
         self.tokens.push(tokens);
         self.tags.push(tags);
+    }
+
+    /// From 0 to 1, how much of a problem new entities will be. The more, the more a model must
+    /// lean towards finding them. Their share is about that of entities seen once (Good 1953).
+    fn novelty(&self) -> f64 {
+        let tagged: Vec<_> = self
+            .tokens
+            .values()
+            .iter()
+            .zip(self.tags.values())
+            .collect();
+        let mut counts = KeyMap::<u32>::default();
+        let goes_on = |a: &(&Token, &u16), _: &_| matches!(a.1 % 4, 1 | 2);
+        for entity in tagged.chunk_by(goes_on).filter(|run| *run[0].1 != OUTSIDE) {
+            *counts
+                .entry(entity.iter().fold(0, |key, pair| join(key, pair.0.word)))
+                .or_default() += 1;
+        }
+        let once = counts.values().filter(|&&count| count == 1).count();
+        ((once as f64 / f64::from(counts.values().sum::<u32>().max(1)) - 0.45) / 0.2)
+            .clamp(0.0, 1.0)
     }
 }
 
@@ -72,7 +97,15 @@ impl Tagger {
             "There is no such tag.",
         )?;
         let weights = match by_counts {
-            true => counts::estimate(corpus, n_tags),
+            true => counts::estimate(
+                corpus,
+                n_tags,
+                if transitions.is_constrained {
+                    corpus.novelty()
+                } else {
+                    0.0
+                },
+            ),
             false => train(workers, level, corpus, transitions)?,
         };
         Ok(weights.to_bytes())
@@ -149,8 +182,19 @@ fn train(
     corpus: &Corpus,
     mut transitions: Transitions,
 ) -> Result<Weights> {
-    let (regime, beam) = (
-        Regime::new(corpus.tags.values().len(), 20, 20, 0.1),
+    let is_for_entities = transitions.is_constrained;
+    let regime = Regime::new(
+        corpus.tags.values().len(),
+        20,
+        if is_for_entities { 0.15 } else { 0.1 },
+    );
+    let [outside, inside] = if is_for_entities {
+        [10, 5 + (55.0 * corpus.novelty()) as i16]
+    } else {
+        [20, 20]
+    };
+    let (margin, beam) = (
+        |tag| if tag == OUTSIDE { outside } else { inside },
         25 * STEP,
     );
     let mut weights = Weights::new(transitions.n_tags);
@@ -174,7 +218,7 @@ fn train(
         |model, sentence| {
             let right = corpus.tags.row(sentence);
             features::find(corpus.tokens.row(sentence), &mut features);
-            model.score(&mut features, right, &mut scores);
+            model.score(&mut features, right, margin, &mut scores);
             found.clear();
             guesses.clear();
             while found.len() < right.len() {
