@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import latens
+from latens.cli import run
 
 # The fixtures used with Hypothesis only set the environment, so examples can share them.
 settings.register_profile(
@@ -34,6 +35,17 @@ def series():
     if not (DATA / "sequences").is_dir():
         pytest.skip("needs the real series: set LATENS_DATA to the folder that holds sequences/")
     return DATA / "sequences"
+
+
+@pytest.fixture
+def output(capsys):
+    """Runs a command, and gives what it printed."""
+
+    def output(command):
+        run(command.split())
+        return capsys.readouterr().out
+
+    return output
 
 
 @pytest.fixture(params=["baseline", "neon", "avx2", "avx512"])

@@ -18,15 +18,6 @@ def _corpus_in_working_folder(tmp_path, monkeypatch):
     (tmp_path / "texts.txt").write_text("\n".join(themed_texts()))
 
 
-@pytest.fixture
-def output(capsys):
-    def output(command):
-        run(command.split())
-        return capsys.readouterr().out
-
-    return output
-
-
 def test_the_demo_runs_as_a_program():
     command = [sys.executable, "-m", "latens", "demo"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)

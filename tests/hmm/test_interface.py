@@ -102,6 +102,7 @@ def test_a_stream_is_the_filter_in_parts(family):
     for found, expected in zip(zip(*parts, strict=True), model.filter(X), strict=True):
         assert_allclose(np.concatenate(found), expected, 1e-10, 1e-15)
     assert_allclose(stream.log_likelihood, model.score(X))
+    assert_array_equal(pickle.loads(pickle.dumps(stream)).forecast(1)[0], stream.forecast(1)[0])
     assert_allclose(stream.forecast(3).state_probabilities, model.forecast(X, 3)[0])
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from latens.cli import run
 from latens.tagging import read_tagged
 from latens.text._files import stream_lines
 
@@ -87,15 +86,6 @@ def test_a_short_line_of_gbk_is_recognised_and_damaged_utf8_is_refused():
     damaged = "我爱北京天安门\n".encode() * 50 + b"\xe6\x88\n"
     with pytest.raises(ValueError, match="at byte 1,100"):
         list(stream_lines(io.BytesIO(damaged), "x", None))
-
-
-@pytest.fixture
-def output(capsys):
-    def output(command):
-        run(command.split())
-        return capsys.readouterr().out
-
-    return output
 
 
 def test_segment_reads_standard_input():

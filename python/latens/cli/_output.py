@@ -5,7 +5,7 @@ import io
 import json
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -34,6 +34,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value))
 
 
+def print_csv(rows: Iterable[Iterable[Any]]) -> None:
+    """In one write, which matters where standard output has no buffer."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    print(text.getvalue(), end="", flush=True)
+
+
 def print_table(
     title: str, names: list[str], owners: Any, columns: Mapping[str, Any], *, as_json: bool
 ) -> None:
@@ -50,6 +57,4 @@ def print_table(
         if as_json:
             print("\n".join(json.dumps(dict(zip(titles, row, strict=True))) for row in rows))
         else:
-            text = io.StringIO()
-            csv.writer(text, lineterminator="\n").writerows(rows)
-            print(text.getvalue(), end="")
+            print_csv(rows)

@@ -1,14 +1,10 @@
 """The commands that cut text into words and tag it, and the one that trains them."""
 
-import csv
-import gzip
-import io
 import itertools
 import json as json_format
 import re
 import sys
 import time
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +14,7 @@ from cyclopts import Parameter
 
 import latens
 from latens.cli._options import Flag, check_destination
-from latens.cli._output import note, printable, spreadsheet_cell
+from latens.cli._output import note, print_csv, printable, spreadsheet_cell
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 Model = Annotated[Path, Parameter(alias="-m")]
@@ -62,19 +58,16 @@ class Cutting:
         return self.segmenter(model) if model or self.dictionary or self.user_dictionary else None
 
     def batches(self, files: Iterable[Path]) -> Iterator[list[str]]:
-        from latens.text._files import GZIP_MAGIC, stream_lines
+        from latens.text._files import decompressed, stream_lines
 
         paths: list[Path | None] = [None if str(path) == "-" else path for path in files]
         for path in paths or [None]:
             name = str(path or "Standard input")
-            with open(path or sys.stdin.fileno(), "rb", closefd=bool(path)) as file:
-                stream = (
-                    gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
-                )
-                try:
-                    yield from stream_lines(stream, name, self.encoding)
-                except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-                    raise ValueError(f"{name} is a damaged gzip file: {error}.") from None
+            with (
+                open(path or sys.stdin.fileno(), "rb", closefd=bool(path)) as file,
+                decompressed(file, name) as stream,
+            ):
+                yield from stream_lines(stream, name, self.encoding)
 
 
 DEFAULT_CUTTING = Cutting()
@@ -182,11 +175,7 @@ def entities(
         if json:
             _print_lines(_as_json(dict(zip(titles, row, strict=True))) for row in rows)
         else:
-            table = io.StringIO()
-            csv.writer(table, lineterminator="\n").writerows(
-                [*row[:3], *map(spreadsheet_cell, row[3:])] for row in rows
-            )
-            print(table.getvalue(), end="", flush=True)
+            print_csv([*row[:3], *map(spreadsheet_cell, row[3:])] for row in rows)
 
 
 def train(

@@ -39,8 +39,7 @@ class Starts:
 
     def next(self, best: Parameters | None) -> dict[str, Any]:
         self.attempt += 1
-        is_given = len(self.kept) == len(self.model._attributes)
-        return {**({} if is_given else self._draw(best)), **self.kept}
+        return {**self._draw(best), **self.kept}
 
     def _draw(self, best: Parameters | None) -> dict[str, Any]:
         if all(name in self.kept for name in self.emission_attributes.values()):

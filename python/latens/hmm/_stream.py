@@ -1,13 +1,11 @@
 """Filtering of a sequence that is still arriving."""
 
 import copy
-import functools
 import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from latens import _core
 from latens._checks import whole_number
 from latens._types import Floats
 from latens.hmm._results import Filtered, Forecast
@@ -25,20 +23,20 @@ class Stream:
     """
 
     def __init__(self, model: "Inference") -> None:
-        model._without_data().core()
         self._model = copy.deepcopy(model)
+        # Built once, because reading a large transition matrix costs more than a step does.
+        self._core = self._model._without_data().core()
         # Log-probabilities of the next state. A state may be too unlikely for any other form.
         self._ahead: Floats | None = None
         self.n_steps = 0
         self.log_likelihood = 0.0
 
-    @functools.cached_property
-    def _core(self) -> _core.Hmm:
-        """Built once, because reading a large transition matrix costs more than a step does."""
-        return self._model._without_data().core()
-
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_core"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._core = self._model._without_data().core()
 
     def update(self, X: Any) -> Filtered:
         """Take the next observation, or several rows of them, and return a row for each.

@@ -1,6 +1,7 @@
 """From a file to its text."""
 
 import codecs
+import contextlib
 import gzip
 import io
 import zlib
@@ -23,14 +24,19 @@ class NotTextError(ValueError):
     """The file is binary."""
 
 
+@contextlib.contextmanager
+def decompressed(file: io.BufferedReader, name: str) -> Iterator[io.BufferedIOBase]:
+    """The file's content, whether or not it is gzipped."""
+    try:
+        yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{name} is a damaged gzip file: {error}.") from None
+
+
 def read_text(path: Path, encoding: str | None, candidates: Candidates = None) -> str:
     """The decompressed, decoded content, with every line ending as a newline."""
-    content = path.read_bytes()
-    if content.startswith(GZIP_MAGIC):
-        try:
-            content = gzip.decompress(content)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise ValueError(f"{path} is a damaged gzip file: {error}.") from None
+    with path.open("rb") as file, decompressed(file, str(path)) as stream:
+        content = stream.read()
     decoder = _decoder(str(path), content, encoding, candidates)
     text = _decode(str(path), decoder, content, 0, is_last=True).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

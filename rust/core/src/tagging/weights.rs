@@ -129,9 +129,9 @@ impl Weights {
         });
     }
 
-    /// For each feature with any weights, in order of key: the key, its numbers of rows and of weights that are not
-    /// zero, and the position and value of each of those. All are little-endian; the key has 64
-    /// bits and the rest 16.
+    /// For each feature with any weights, in order of key: the key, its numbers of rows and of
+    /// weights that are not zero, and the position and value of each of those. All are
+    /// little-endian; the key has 64 bits and the rest 16.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut keys: Vec<_> = self.places.iter().map(|(key, _)| key).collect();
         keys.sort_unstable();
