@@ -4,9 +4,7 @@ from latens._em import Schedule, run_em
 
 
 class Scripted:
-    """Each start plays back a list of objectives, spread over two shards."""
-
-    n_shards = 2
+    """Each start plays back a list of objectives."""
 
     def __init__(self, *scripts):
         self.scripts = iter(scripts)
@@ -14,8 +12,8 @@ class Scripted:
     def start(self):
         self.script, self.step = next(self.scripts), 0
 
-    def expect(self, shard):
-        return self.script[self.step] / 2
+    def expect(self):
+        return self.script[self.step]
 
     def maximise(self):
         self.step += 1

@@ -7,7 +7,18 @@ from latens._core import simd_level
 from latens._lazy import lazy_attributes
 
 if TYPE_CHECKING:
-    from latens import auto, distance, hmm, metrics, plot, tagging, text, topics, transport
+    from latens import (
+        auto,
+        distance,
+        distributed,
+        hmm,
+        metrics,
+        plot,
+        tagging,
+        text,
+        topics,
+        transport,
+    )
     from latens._persistence import load
     from latens._topic_model import TopicModel
 
@@ -16,6 +27,7 @@ __all__ = [
     "__version__",
     "auto",
     "distance",
+    "distributed",
     "hmm",
     "load",
     "metrics",
@@ -32,6 +44,7 @@ __getattr__, __dir__ = lazy_attributes(
     TopicModel="_topic_model",
     auto="auto",
     distance="distance",
+    distributed="distributed",
     hmm="hmm",
     load="_persistence",
     metrics="metrics",

@@ -1,9 +1,15 @@
 """Keeps NumPy's linear algebra on one thread."""
 
+import contextlib
 import functools
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
 
 from threadpoolctl import ThreadpoolController
+
+_lock = threading.Lock()
+_limit = contextlib.ExitStack()
+_users = 0
 
 
 @functools.cache
@@ -11,7 +17,21 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def serial_blas() -> AbstractContextManager[object]:
-    """The BLAS's own threads would ignore n_jobs, and could change the rounding."""
-    limit: AbstractContextManager[object] = _blas().limit(limits=1, user_api="blas")
-    return limit
+@contextlib.contextmanager
+def serial_blas() -> Iterator[None]:
+    """The BLAS's own threads would ignore n_jobs, and could change the rounding.
+
+    The limit is the whole process's, so it is lifted by the last thread to leave.
+    """
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(_blas().limit(limits=1, user_api="blas"))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()

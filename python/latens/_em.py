@@ -1,15 +1,19 @@
-"""The one EM loop: restarts, convergence and progress, for every iterative model.
+"""The one EM loop: restarts, convergence, progress and checkpoints, for every iterative model.
 
 Ctrl-C needs no code here. Python stops between steps, and the Rust core within them.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 from latens import _deadline
 from latens._progress import ProgressBar
+
+if TYPE_CHECKING:
+    from latens._checkpoint import Checkpoint
 
 # One small change may be a turning point of an objective that is free to fall.
 QUIET_ITERATIONS = 3
@@ -21,20 +25,28 @@ Parameters_co = TypeVar("Parameters_co", covariant=True)
 class Problem(Protocol[Parameters_co]):
     """A model bound to its data. It holds the statistics, so that they can stay in Rust."""
 
-    @property
-    def n_shards(self) -> int: ...
-
     def start(self) -> None:
         """Begin afresh, from new parameters."""
 
-    def expect(self, shard: int) -> float:
-        """Merge a shard's statistics into those held, and return its part of the objective."""
+    def expect(self) -> float:
+        """Gather the statistics of all the data, wherever it is, and return the objective."""
 
     def maximise(self) -> None:
         """Turn the statistics held into parameters."""
 
     def parameters(self) -> Parameters_co:
         """A copy of the current parameters."""
+
+
+class Resumable(Problem[Parameters_co], Protocol):
+    def snapshot(self) -> tuple[Any, Iterator[Any]]:
+        """After an M-step: the small state, and the large arrays one at a time."""
+
+    def restore(self, state: Any, tables: Iterator[Any]) -> None:
+        """After `start`: go on from a snapshot."""
+
+    def close(self) -> None:
+        """Free what the fit has put on disk."""
 
 
 class Schedule(NamedTuple):
@@ -58,29 +70,38 @@ class Fit(Generic[Parameters]):
 
 
 def run_em(
-    problem: Problem[Parameters], schedule: Schedule, *, label: str, progress: bool | None
+    problem: Problem[Parameters],
+    schedule: Schedule,
+    *,
+    label: str,
+    progress: bool | None,
+    checkpoint: "Checkpoint | None" = None,
 ) -> Fit[Parameters]:
-    """The fit with the highest objective. Its history has the objective after each iteration."""
-    best: Fit[Parameters] | None = None
-    best_objective = -math.inf
+    """The fit with the highest objective. Its history has the objective after each iteration.
+
+    With a `checkpoint`, the problem must be `Resumable`.
+    """
+    first, objectives, best, best_objective = _begin(problem, checkpoint)
     with ProgressBar(label, progress) as bar:
-        for attempt in range(schedule.n_init):
-            problem.start()
-            objectives = [_expect(problem)]
-            converged = False
-            while len(objectives) <= schedule.max_iter and not converged:
-                problem.maximise()
-                objectives.append(_expect(problem))
+        for attempt in range(first, schedule.n_init):
+            if attempt > first:
+                problem.start()
+                objectives = []
+            while True:
+                objectives.append(problem.expect())
                 converged = _has_converged(objectives, schedule)
-                if (
-                    _is_hopeless(objectives, best_objective, schedule.horizon)
-                    or _deadline.has_passed()
-                ):
+                if converged or _must_stop(objectives, best_objective, schedule):
                     break
-                if bar.is_due:
-                    done = 1 if converged else _estimate_progress(objectives, schedule)
-                    status = f"iteration {len(objectives) - 1}"
-                    bar.update((attempt + done) / schedule.n_init, status)
+                if bar.is_due and len(objectives) > 1:
+                    done = attempt + _estimate_progress(objectives, schedule)
+                    bar.update(done / schedule.n_init, f"iteration {len(objectives) - 1}")
+                problem.maximise()
+                if checkpoint and checkpoint.is_due:
+                    state, tables = cast(Resumable[Parameters], problem).snapshot()
+                    place = attempt, objectives, best and vars(best), best_objective
+                    checkpoint.save((place, state), tables)
+            if bar.is_due:
+                bar.update((attempt + 1) / schedule.n_init, f"iteration {len(objectives) - 1}")
             if best is None or objectives[-1] > best_objective:
                 best = Fit(problem.parameters(), objectives[1:], converged)
                 best_objective = objectives[-1]
@@ -90,8 +111,26 @@ def run_em(
     return best
 
 
-def _expect(problem: Problem[Parameters]) -> float:
-    return math.fsum(problem.expect(shard) for shard in range(problem.n_shards))
+def _begin(
+    problem: Problem[Parameters], checkpoint: "Checkpoint | None"
+) -> tuple[int, list[float], Fit[Parameters] | None, float]:
+    """Starts or resumes. Returns the attempt and its objectives, and the best fit and objective."""
+    problem.start()
+    if not (saved := checkpoint and checkpoint.load()):
+        return 0, [], None, -math.inf
+    ((attempt, objectives, best, best_objective), state), tables = saved
+    for _ in range(attempt):  # so that the starts still to come draw the same numbers
+        problem.start()
+    cast(Resumable[Parameters], problem).restore(state, tables)
+    return attempt, objectives, best and Fit(**best), best_objective
+
+
+def _must_stop(objectives: list[float], best: float, schedule: Schedule) -> bool:
+    return (
+        len(objectives) > schedule.max_iter
+        or _is_hopeless(objectives, best, schedule.horizon)
+        or (len(objectives) > 1 and _deadline.has_passed())
+    )
 
 
 def _has_converged(objectives: list[float], schedule: Schedule) -> bool:

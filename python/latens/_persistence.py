@@ -34,8 +34,17 @@ MODULES = {
 
 
 def save(model: Persistent, path: AnyPath) -> None:
+    _model_file.write(path, *encode(model))
+
+
+def encode(value: object) -> tuple[Any, _model_file.Arrays]:
+    """A tree for JSON, and the arrays that it refers to."""
     arrays: _model_file.Arrays = {}
-    _model_file.write(path, _encode(model, arrays), arrays)
+    return _encode(value, arrays), arrays
+
+
+def decode(tree: Any, arrays: _model_file.Arrays) -> Any:
+    return _Decoder(arrays, None).value(tree)
 
 
 def load(path: AnyPath, *, tokenizer: Callable[[str], Iterable[str]] | None = None) -> Any:
@@ -84,9 +93,7 @@ def _encode(value: Any, arrays: _model_file.Arrays) -> Any:
         case np.random.Generator() | np.random.RandomState():
             return None
         case Persistent() if type(value) is _class_named(type(value).__name__):
-            fitted = [
-                name for name in (*value._state, *value._optional_state) if name in vars(value)
-            ]
+            fitted = [name for name in value._state_names() if name in vars(value)]
             content = {
                 "class": type(value).__name__,
                 "settings": by_name(value.get_params(deep=False)),
@@ -130,7 +137,7 @@ class _Decoder:
             raise ValueError(f"this latens has no class {content['class']!r}, but a later one may")
         model = cls(**self.by_name(content["settings"]))
         if state := content["state"]:
-            names = [*cls._state, *(name for name in cls._optional_state if name in state)]
+            names = [name for name in cls._state_names() if name in cls._state or name in state]
             vars(model).update({name: self.value(state[name]) for name in names})
             model._check_state()
         return model

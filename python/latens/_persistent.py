@@ -13,7 +13,9 @@ class Persistent:
     # The attributes that make up a fit. Each has a type or, if it is an array of finite floats,
     # its axes: one letter an axis, and the same letter for the same length.
     _state: ClassVar[Mapping[str, Any]]
-    # Attributes that only some fits have.
+    # The same for those with a row for each document, which a fit in shards does not have.
+    _document_state: ClassVar[Mapping[str, Any]] = {}
+    # Other attributes that only some fits have.
     _optional_state: ClassVar[tuple[str, ...]] = ("feature_names_in_",)
     get_params: Callable[..., dict[str, Any]]
 
@@ -23,6 +25,10 @@ class Persistent:
 
         self._require_fit()
         save(self, path)
+
+    @classmethod
+    def _state_names(cls) -> list[str]:
+        return [*cls._state, *cls._document_state, *cls._optional_state]
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state.keys() <= vars(self).keys()
@@ -38,7 +44,11 @@ class Persistent:
         import numpy as np
 
         lengths: dict[str, int] = {}
-        for name, kind in self._state.items():
+        has_documents = not vars(self).keys().isdisjoint(self._document_state)
+        for name, kind in {
+            **self._state,
+            **(self._document_state if has_documents else {}),
+        }.items():
             value = getattr(self, name)
             if isinstance(kind, str):
                 is_valid = (

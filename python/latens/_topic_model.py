@@ -1,7 +1,9 @@
 """Raw text to topics: a vectorizer and a topic estimator as one model."""
 
-import io
-from collections.abc import Mapping, Sequence
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -10,30 +12,30 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 
 from latens import _export
-from latens._atomic import replace
-from latens._checks import is_auto, one_of, whole_number
+from latens._atomic import replacing
+from latens._checks import thread_count, whole_number
+from latens._counting import counts_of, learn_counts, learn_sharded_vocabulary, sharded_counts_of
 from latens._persistent import Persistent
-from latens._ranking import Match, best_matches, cosines, largest
+from latens._ranking import Match, cosines, largest
+from latens._shards import LocalShards, Shards
+from latens._topic_choice import candidates, chosen
+from latens._training_documents import Batch, Documents, DocumentsInMemory, DocumentsInShards
 from latens._types import AnyPath, Floats, Seed
-from latens._vocabulary import WordVectors, column_of, seed_columns, words_of
-from latens.auto._search import Budget, Leaderboard
+from latens._vocabulary import WordVectors, column_of, seed_columns
+from latens.auto._search import Leaderboard
 from latens.text import Corpus, Vectorizer
-from latens.text._documents import as_documents
-from latens.topics import LDA, LSA, PLSA, MixtureOfUnigrams, Unigram
-from latens.topics._base import MAX_TOPICS, TopicEstimator
-from latens.topics._probabilistic import ProbabilisticEstimator
+from latens.text._batches import batches_of, is_one_batch, parts_of, whole_or_parts
+from latens.text._corpus import concatenate
+from latens.text._documents import Tokenizer
+from latens.text._sharded_vocabulary import split_texts
+from latens.topics import LSA
+from latens.topics._base import TopicEstimator, checkpoint_for
+from latens.topics._on_demand import NoDocumentsError
+from latens.topics._probabilistic import ProbabilisticEstimator, mean_score
+from latens.topics._sharded_counts import ShardedCounts
 
 if TYPE_CHECKING:
     from latens.report import Report
-
-MODELS: dict[str, type[TopicEstimator]] = {
-    "lda": LDA,
-    "plsa": PLSA,
-    "lsa": LSA,
-    "mixture": MixtureOfUnigrams,
-    "unigram": Unigram,
-}
-SEARCHED = ("lda", "mixture", "plsa")
 
 
 class Neighbour(NamedTuple):
@@ -47,7 +49,9 @@ class TopicModel(
     TransformerMixin,  # type: ignore[misc]
     BaseEstimator,  # type: ignore[misc]
 ):
-    """Finds the topics of texts, of token lists, or of a `Corpus`.
+    """Finds the topics of texts, of token lists, of a `Corpus` or of files.
+
+    A corpus that is too large for memory is streamed.
 
     Parameters
     ----------
@@ -73,6 +77,8 @@ class TopicModel(
         The fitted parts.
     doc_topic_, topic_word_, topic_prob_, history_, n_iter_, converged_
         Those of `model_`. For LSA, its components and their explained shares.
+    n_documents_ : int
+        The number of training documents.
     leaderboard_ : Leaderboard
         If anything was chosen, the trials, best first.
 
@@ -86,14 +92,14 @@ class TopicModel(
     _state: ClassVar[Mapping[str, Any]] = {
         "vectorizer_": Vectorizer,
         "model_": TopicEstimator,
-        "_is_empty": np.ndarray,
+        "n_documents_": int,
     }
-
+    _document_state: ClassVar[Mapping[str, Any]] = {"_is_empty": np.ndarray}
     _optional_state: ClassVar[tuple[str, ...]] = ("_trials",)
 
     vectorizer_: Vectorizer
     model_: TopicEstimator
-    # For each training document. An empty one has only the prior's topics, and matches nothing.
+    n_documents_: int
     _is_empty: NDArray[np.bool_]
     # For reports and tables. Neither a model file nor a pickle holds it.
     _corpus: Corpus | None = None
@@ -126,30 +132,41 @@ class TopicModel(
         super().set_params(**params)
         return self
 
-    def fit(self, texts: Any, y: object = None) -> Self:
-        """Learn the vocabulary and the topics."""
-        self._fit(texts)
+    def fit(self, texts: Any, y: object = None, *, checkpoint_dir: AnyPath | None = None) -> Self:
+        """Learn the vocabulary and the topics.
+
+        `texts` is any iterable of documents, a `Corpus`, a path, a pattern such as "*.parquet", or
+        the result of `scan_corpus`. With `checkpoint_dir`, the same call goes on with a killed fit.
+        """
+        self._fit(partial(self._read, texts), checkpoint_dir)
         return self
 
-    def fit_transform(self, texts: Any, y: object = None) -> Floats:
+    def fit_transform(
+        self, texts: Any, y: object = None, *, checkpoint_dir: AnyPath | None = None
+    ) -> Floats:
         """`fit(texts).transform(texts)`, reading the texts once."""
-        counts = self._fit(texts)
-        return self.model_.transform(counts)
+        counts = self._fit(partial(self._read, texts), checkpoint_dir)
+        return (
+            self.doc_topic_ if isinstance(counts, ShardedCounts) else self.model_.transform(counts)
+        )
 
     def transform(self, texts: Any) -> Floats:
         """Each document's topic shares."""
-        counts = self._counts(texts)
-        return self.model_.transform(counts) if counts.shape[0] else self.doc_topic_[:0]
+        parts = list(self.transform_batches(texts))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def transform_batches(self, texts: Any) -> Iterator[Floats]:
+        """The rows of `transform`, some thousands at a time."""
+        return map(self._shares, self._batches(texts))
 
     def score(self, texts: Any, y: object = None) -> float:
         """The mean log-likelihood of a held-out token. Higher is better."""
-        counts = self._counts(texts)
-        return self._probabilistic.score(counts)
+        matrices = map(self._counts, self._batches(texts))
+        return mean_score(map(self._probabilistic.held_out, matrices))
 
     def perplexity(self, texts: Any) -> float:
         """Held-out perplexity by document completion. Lower is better."""
-        counts = self._counts(texts)
-        return self._probabilistic.perplexity(counts)
+        return math.exp(-self.score(texts))
 
     def top_words(self, n: int = 10) -> list[list[str]]:
         """Each topic's `n` likeliest words."""
@@ -162,8 +179,8 @@ class TopicModel(
 
     def top_documents(self, topic: int, n: int = 5) -> list[Match]:
         """The positions of the `n` training documents with the largest share of `topic`."""
-        shares = self.doc_topic_[:, whole_number("topic", topic, 0, self._n_features_out - 1)]
-        return best_matches(np.where(self._is_empty, -np.inf, shares), n)
+        column = whole_number("topic", topic, 0, self._n_features_out - 1)
+        return self._documents().best(partial(np.take, indices=[column], axis=1), n)[0]
 
     def similar(self, text: str | Sequence[str], n: int = 10) -> list[Match]:
         """The positions of the `n` training documents whose topics are most like those of `text`.
@@ -173,10 +190,10 @@ class TopicModel(
         counts = self._counts([text])
         if not counts.nnz:
             return []
-        documents, [point] = self.doc_topic_, np.asarray(self.model_.transform(counts))
-        if not isinstance(self.model_, LSA):
-            documents, point = np.sqrt(documents), np.sqrt(point)
-        return best_matches(np.where(self._is_empty, -np.inf, cosines(documents, point)), n)
+        [point] = self.model_.transform(counts)
+        return self._documents().best(
+            partial(_likeness, point, not isinstance(self.model_, LSA)), n
+        )[0]
 
     def nearest_words(self, word: str, n: int = 10) -> list[Neighbour]:
         """For LSA, the `n` other words whose vectors have the largest cosine with `word`'s."""
@@ -198,14 +215,12 @@ class TopicModel(
         from latens.report import Report
         from latens.report._contents import contents
 
-        self._require_fit()
-        corpus = self._corpus if texts is None else _as_corpus(texts)
-        if texts is not None and corpus is not None and not self._was_fitted_to(corpus):
-            raise ValueError(
-                f"texts are not the {len(self.doc_topic_):,} documents that the model was fitted "
-                "to, in the same order."
-            )
-        report = Report(contents(self, corpus, quote=quote))
+        has_documents = (
+            self._fitted_model._sharded or "_is_empty" in vars(self) or texts is not None
+        )
+        report = Report(
+            contents(self, self._documents(texts) if has_documents else None, quote=quote)
+        )
         if path is not None:
             report.save(path)
         return report
@@ -215,13 +230,12 @@ class TopicModel(
 
         Without `texts`, it is of the training documents. Ids are a `Corpus`'s, or else positions.
         """
-        return _export.frame(library, *self._table(texts))
+        return _export.frame(library, self._table(texts))
 
     def to_csv(self, path: AnyPath, texts: Any = None) -> None:
         """Write the table of `to_frame`."""
-        text = io.StringIO()
-        _export.write_csv(text, *self._table(texts))
-        replace(path, text.getvalue().encode())
+        with replacing(path) as file:
+            file.writelines(map(str.encode, _export.csv_text(self._table(texts))))
 
     @property
     def leaderboard_(self) -> Leaderboard:
@@ -292,73 +306,70 @@ class TopicModel(
         likeness = np.array([cosines(self.doc_topic_[rows], row) for row in np.asarray(found)])
         return bool(1 - likeness.diagonal().mean() <= 0.7 * (1 - likeness.mean()) + 0.01)
 
-    def _table(self, texts: Any) -> tuple[Sequence[str], Floats]:
-        corpus = self._corpus if texts is None else _as_corpus(texts)
-        shares = self.doc_topic_ if texts is None else self.transform(corpus)
-        return (corpus and corpus.ids) or list(map(str, range(len(shares)))), shares
-
-    def _fit(self, texts: Any) -> Any:
-        models, vectorizer, corpus = self._new_models(), self._new_vectorizer(), _as_corpus(texts)
-        if corpus.texts is None:
-            # It has only the IDF to learn, and is there to find the corpus's words in new text.
-            vectorizer.set_params(
-                vocabulary=words_of(corpus), stop_words=None, min_length=1, keep_numbers=True
+    def _documents(self, texts: Any = None) -> Documents:
+        """The training documents. `texts` are theirs, for a model that no longer holds them."""
+        model = self._fitted_model
+        if "_is_empty" in vars(self):
+            corpus = self._corpus if texts is None else concatenate(list(parts_of(texts)))
+            if texts is not None and corpus is not None and not self._was_fitted_to(corpus):
+                raise ValueError(
+                    f"texts are not the {self.n_documents_:,} documents that the model was fitted "
+                    "to, in the same order."
+                )
+            return DocumentsInMemory(
+                Batch(0, model.doc_topic_, self._is_empty, lambda: corpus), self._counts
             )
-            counts = vectorizer._fit_counts(corpus.counts)
+        if texts is not None:
+            shards = self._spool(texts, self.vectorizer_.tokenizer)
+            return DocumentsInShards(model, sharded_counts_of(self.vectorizer_, shards))
+        if model._sharded is None:
+            raise NoDocumentsError
+        return DocumentsInShards(model, model._sharded)
+
+    def _table(self, texts: Any) -> Iterator[tuple[Sequence[str], Floats]]:
+        if texts is None:
+            yield from self._documents().each(Batch.table)
+            return
+        first = 0
+        for batch in self._batches(texts if isinstance(texts, Corpus) else parts_of(texts)):
+            yield batch._ids_from(first), self._shares(batch)
+            first += len(batch)
+
+    def _read(self, texts: Any, tokenizer: Tokenizer | None) -> Corpus | Shards:
+        found = whole_or_parts(texts)
+        return found if isinstance(found, Corpus) else self._spool(found, tokenizer)
+
+    def _spool(self, texts: Any, tokenizer: Tokenizer | None) -> Shards:
+        return LocalShards([texts], partial(split_texts, tokenizer), thread_count(self.n_jobs))
+
+    def _fit(
+        self, read: Callable[[Tokenizer | None], Corpus | Shards], checkpoint_dir: AnyPath | None
+    ) -> Any:
+        """Returns the counts. The settings are checked before anything is read."""
+        models, vectorizer = candidates(self, self.random_state), self._new_vectorizer()
+        checkpoint = checkpoint_for(models[0], checkpoint_dir)
+        if checkpoint and self.random_state is None:
+            models = candidates(self, checkpoint.seed)
+        corpus = read(vectorizer.tokenizer)
+        if isinstance(corpus, Corpus):
+            counts = learn_counts(vectorizer, corpus)
         else:
-            counts = vectorizer.fit_transform(corpus)
+            learn_sharded_vocabulary(vectorizer, corpus)
+            counts = sharded_counts_of(vectorizer, corpus)
         if self.seed_words is not None:
             seeds = seed_columns(vectorizer, self.seed_words)
             for model in models:
                 model.set_params(seed_words=seeds)
-        model, trials = self._choose(models, counts)
-        self.model_, self.vectorizer_, self._corpus = model.fit(counts), vectorizer, corpus
-        self._is_empty = np.ravel(counts.sum(axis=1)) == 0
-        self.__dict__.pop("_trials", None)
+        model, trials = chosen(models, self.n_topics, counts)
+        self.model_, self.vectorizer_ = model._fit(counts, checkpoint), vectorizer
+        self.n_documents_ = counts.shape[0]
+        for name in "_corpus", "_is_empty", "_trials":
+            self.__dict__.pop(name, None)
+        if isinstance(corpus, Corpus):
+            self._corpus, self._is_empty = corpus, np.ravel(counts.sum(axis=1)) == 0
         if trials:
             self._trials = list(trials)
         return counts
-
-    def _choose(
-        self, models: list[TopicEstimator], counts: Any
-    ) -> tuple[TopicEstimator, Leaderboard | None]:
-        first, sizes = models[0], None if is_auto(self.n_topics) else [int(self.n_topics)]
-        if isinstance(first, Unigram) or (sizes and len(models) == 1):
-            return first, None
-        from latens.auto._topics import choose
-
-        if not isinstance(first, LSA):
-            return choose(counts, models, sizes, Budget(None))
-        # LSA predicts no words, so it takes the size that LDA would, by which words occur.
-        stand_in = LDA(random_state=self.random_state, n_jobs=self.n_jobs, progress=self.progress)
-        chosen, trials = choose(counts > 0, [stand_in], None, Budget(None))
-        return first.set_params(n_components=min(chosen.n_components, *counts.shape)), trials
-
-    def _new_models(self) -> list[TopicEstimator]:
-        given = {} if self.model_params is None else self.model_params
-        if not isinstance(given, Mapping) or "n_components" in given:
-            raise TypeError("model_params must be a dict of settings other than n_components.")
-        name = one_of("model", self.model, [*MODELS, "auto"])
-        shared = {
-            "random_state": self.random_state,
-            "n_jobs": self.n_jobs,
-            "progress": self.progress,
-        }
-        if not is_auto(self.n_topics):
-            shared["n_components"] = whole_number("n_topics", self.n_topics, 1, MAX_TOPICS)
-        models = [MODELS[name]() for name in (SEARCHED if name == "auto" else [name])]
-        for model in models:
-            if self.seed_words is not None and not hasattr(model, "seed_words"):
-                raise ValueError('seed_words needs model="lda", "plsa" or "mixture".')
-            own = {name: value for name, value in shared.items() if hasattr(model, name)}
-            # A setting that only some of the searched families have is for those.
-            fitting = {
-                key: value
-                for key, value in given.items()
-                if hasattr(model, key) or not any(hasattr(other, key) for other in models)
-            }
-            model.set_params(**{**own, **fitting})
-        return models
 
     def _new_vectorizer(self) -> Vectorizer:
         if not isinstance(self.vectorizer, Vectorizer | None):
@@ -371,24 +382,25 @@ class TopicModel(
             vectorizer.weighting = "tfidf"
         return vectorizer
 
-    def _counts(self, texts: Any) -> Any:
+    def _batches(self, texts: Any) -> Iterator[Any]:
+        """At least one, even of no documents."""
         self._require_fit()
-        if not _holds_counts(texts):
-            return self.vectorizer_.transform(texts)
-        vocabulary = self.vectorizer_.vocabulary_
-        columns = np.array([vocabulary.get(word, -1) for word in words_of(texts)])
-        [known] = np.nonzero(columns >= 0)
-        if not len(known):
-            raise ValueError("The corpus shares no word with the model. Give it its vocabulary.")
-        shape = len(columns), len(vocabulary)
-        moves = sparse.csr_array((np.ones(len(known)), (known, columns[known])), shape)
-        return self.vectorizer_._weighted(sparse.csr_matrix(texts.counts @ moves))
+        batches = iter([texts]) if is_one_batch(texts) else batches_of(parts_of(texts))
+        return itertools.chain([next(batches, Corpus(texts=[]))], batches)
+
+    def _counts(self, batch: Any) -> Any:
+        self._require_fit()
+        return counts_of(self.vectorizer_, batch)
+
+    def _shares(self, batch: Any) -> Floats:
+        counts = self._counts(batch)
+        return self.model_.transform(counts) if len(batch) else np.zeros((0, self._n_features_out))
 
     def _check_state(self) -> None:
         super()._check_state()
         if len(self.vectorizer_.vocabulary_) != self.topic_word_.shape[1]:
             raise ValueError("the vocabulary does not match the topics")
-        if self._is_empty.shape != (len(self.doc_topic_),):
+        if "_is_empty" in vars(self) and self._is_empty.shape != (len(self.doc_topic_),):
             raise ValueError("the documents do not match their topics")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -400,9 +412,7 @@ class TopicModel(
         return tags
 
 
-def _as_corpus(texts: Any) -> Corpus:
-    return texts if isinstance(texts, Corpus) else Corpus(texts=as_documents(texts))
-
-
-def _holds_counts(texts: object) -> bool:
-    return isinstance(texts, Corpus) and texts.texts is None
+def _likeness(point: Floats, are_shares: bool, documents: Floats) -> Floats:
+    if are_shares:
+        documents, point = np.sqrt(documents), np.sqrt(point)
+    return cosines(documents, point)[:, np.newaxis]

@@ -62,10 +62,12 @@ def test_tiled_sweeps_reach_a_fixed_point_of_naive_cvb0(simd_level, method, n_to
 def test_prior_draws_equal_the_formula(simd_level, counts, n_topics, seed):
     doc_topic, topic_word = random_start(counts, n_topics, seed)
     alpha = np.random.default_rng(seed).uniform(0.01, 3, n_topics)
-    solver = _core.Cvb0(as_counts(counts), n_topics, False, None, 1)
-    solver.set_priors(alpha, 0.3)
+    solver = _core.Cvb0(as_counts(counts), n_topics, None, 1, False)
     solver.start((doc_topic, topic_word.T))
-    _, (sizes, alpha_draws, eta_draws) = solver.sweep(True)
+    solver.expect(None)
+    totals = np.array(solver.summarise_words(0.3)[0]) + 0.3 * counts.shape[1]
+    _, alpha_draws = solver.expect((alpha, 0.3, totals, (True, True)))
+    sizes, eta_draws = solver.summarise_words(0.3)
 
     eta = np.full(topic_word.T.shape, 0.3)
     documents, words, _ = naive.cvb0(counts, doc_topic, topic_word, alpha, eta, 1, stateless=True)

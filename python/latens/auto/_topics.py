@@ -26,7 +26,7 @@ from latens.auto._search import (
 )
 from latens.topics import LDA, PLSA, MixtureOfUnigrams, Unigram
 from latens.topics._base import MAX_TOPICS
-from latens.topics._counts import as_counts
+from latens.topics._sharded_counts import as_training_counts
 
 FAMILIES = {"lda": LDA, "plsa": PLSA, "mixture": MixtureOfUnigrams}
 LADDER = (2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
@@ -133,13 +133,10 @@ def sample_of(
     X: Any, rng: np.random.Generator, nonzeros: int = SAMPLE_NONZEROS
 ) -> sparse.csr_array:
     """Documents that have words, in random order, up to about so many nonzero counts."""
-    counts = as_counts(X)
-    counts.check_fittable()
+    counts = as_training_counts(X).sample
     documents = rng.permutation(np.flatnonzero(counts.row_sizes))
     enough = np.searchsorted(np.cumsum(counts.row_sizes[documents]), nonzeros) + 1
-    rows = counts.take(documents[: max(enough, FEWEST_TO_SPLIT)])
-    shape = rows.n_documents, rows.n_words
-    return sparse.csr_array((rows.values, rows.columns, rows.offsets.astype(np.int64)), shape)
+    return counts.take(documents[: max(enough, FEWEST_TO_SPLIT)]).matrix()
 
 
 class _Search:
@@ -151,7 +148,7 @@ class _Search:
         documents = self.sample.shape[0]
         held_out = round(HELD_OUT_SHARE * documents) if documents >= FEWEST_TO_SPLIT else 0
         self.train, self.test = self.sample[held_out:], self.sample[: held_out or None]
-        self.growth = len(as_counts(X).values) / self.train.nnz
+        self.growth = as_training_counts(X).n_entries / self.train.nnz
         self.seeds = rng.integers(2**32, size=SEEDS).tolist()
         self.trials, self.models = Trials(), dict[int, Any]()
         self.baseline = self._log_perplexity(Unigram().fit(self.train))

@@ -27,7 +27,7 @@ for command in demo, topics, infer, hmm, segment, tag, entities, train, match, e
 
 def main() -> None:
     # Searching the imported modules for cycles, again and again and at exit, takes 0.3 s.
-    gc.disable()
+    gc.set_threshold(500_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,14 +1,18 @@
 """The commands that find topics and apply them."""
 
+import contextlib
 import sys
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 import latens
+from latens._extras import optional
 from latens._printing import printable
 from latens.cli._demo import standard_library_docstrings
 from latens.cli._options import Count, Flag, SeedOption, check_destination
@@ -44,12 +48,19 @@ class Reading:
     label_column: str | None = None
     id_column: str | None = None
     encoding: str | None = None
-    format: Literal["lines", "jsonl", "csv", "tsv", "ldac", "uci", "mm"] | None = None
+    format: Literal["lines", "jsonl", "csv", "tsv", "parquet", "ldac", "uci", "mm"] | None = None
     header: bool = True
     vocabulary: Path | None = None
 
     def read(self, path: Path) -> "Corpus":
-        corpus = latens.text.read_corpus(path, **asdict(self))
+        return self._noted(latens.text.read_corpus(path, **asdict(self)))
+
+    def scan(self, paths: list[Path]) -> Iterator["Corpus"]:
+        parts = iter(latens.text.scan_corpus(paths, **asdict(self)))
+        yield self._noted(next(parts))
+        yield from parts
+
+    def _noted(self, corpus: "Corpus") -> "Corpus":
         if self.text_column is None and corpus.text_column not in (None, "text"):
             note(f"Reading the column {corpus.text_column!r}.")
         return corpus
@@ -61,12 +72,12 @@ DEFAULT_READING = Reading()
 def demo() -> None:
     """Show the topics of the docstrings in Python's standard library."""
     model = latens.TopicModel(12, random_state=0)
-    _fit(model, latens.text.Corpus(texts=standard_library_docstrings()))
+    _timed(model, partial(model.fit, standard_library_docstrings()))
     _print_topics(model, 10)
 
 
 def topics(
-    corpus: Path,
+    corpus: Annotated[list[Path], Parameter(negative=())],
     /,
     *,
     n_topics: Annotated[int | Literal["auto"], Parameter(alias="-k")] = "auto",
@@ -81,6 +92,8 @@ def topics(
     table: Path | None = None,
     json: Flag = False,
     jobs: int | None = None,
+    checkpoint_dir: Path | None = None,
+    scheduler: str | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Find the topics of a corpus, and print each one's share and words.
@@ -88,8 +101,8 @@ def topics(
     Parameters
     ----------
     corpus
-        A folder of text files, or a file: one document a line, JSON Lines, CSV, TSV, LDA-C,
-        UCI bag of words or Matrix Market.
+        A folder of text files; or files or patterns, of any size: one document a line, JSON Lines,
+        CSV, TSV, Parquet, LDA-C, UCI bag of words or Matrix Market.
     n_topics
         The number of topics, or auto to choose it.
     model
@@ -114,18 +127,22 @@ def topics(
         Print JSON.
     jobs
         Threads to use. By default, every core.
+    checkpoint_dir
+        Keep the state of the fit in this folder. The same command then goes on if it was killed.
+    scheduler
+        The address of a Dask scheduler, whose workers share out the files and read them.
     """
     outputs = {"--save": save, "--report": report, "--table": table}
     paths = {option: path for option, path in outputs.items() if path is not None}
     for option, path in paths.items():
-        check_destination(path, corpus, "corpus", option)
+        for source in latens.text.scan_corpus(corpus).paths:
+            check_destination(path, source, "corpus", option)
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise ValueError(f"{' and '.join(paths)} must name different files.")
     if n_topics != "auto" and n_topics < 1:
         raise ValueError(f"-k must be at least 1, or auto, not {n_topics}.")
     if method is not None and model not in ("lda", "lsa"):
         raise ValueError("--method needs --model lda or --model lsa.")
-    documents = reading.read(corpus)
     groups = [
         [word.strip() for word in group.split(",") if word.strip()] for group in seed_words or ()
     ]
@@ -137,27 +154,42 @@ def topics(
         random_state=seed,
         n_jobs=jobs,
     )
-    _fit(fitted, documents)
-    if save is not None:
-        fitted.save(save)
-    if table is not None:
-        fitted.to_csv(table)
-    if report is not None:
-        is_quoting = fitted.report(report, quote=quotes).quotes_documents
-        note(f"Wrote {report}." + " It quotes documents; --no-quotes leaves them out." * is_quoting)
+    with contextlib.ExitStack() as stack:
+        if scheduler is None:
+            fit = partial(fitted.fit, reading.scan(corpus))
+        else:
+            client = stack.enter_context(optional("distributed", "latens[dask]").Client(scheduler))
+            files = latens.text.scan_corpus(corpus, **asdict(reading))
+            fit = partial(latens.distributed.fit, fitted, files, client)
+        _timed(fitted, partial(fit, checkpoint_dir=checkpoint_dir))
+        if save is not None:
+            fitted.save(save)
+        if table is not None:
+            fitted.to_csv(table)
+        if report is not None:
+            is_quoting = fitted.report(report, quote=quotes).quotes_documents
+            note(
+                f"Wrote {report}."
+                + " It quotes documents; --no-quotes leaves them out." * is_quoting
+            )
     if json:
         found = zip(fitted.topic_prob_.tolist(), fitted.top_words(words), strict=True)
         listed = [
             {"topic": i, "share": share, "words": top} for i, (share, top) in enumerate(found)
         ]
         kind = fitted.leaderboard_[0]["model"] if model == "auto" else model
-        print_json({"model": kind, "n_documents": len(documents), "topics": listed})
+        print_json({"model": kind, "n_documents": fitted.n_documents_, "topics": listed})
     else:
         _print_topics(fitted, words)
 
 
 def infer(
-    model: Path, corpus: Path, /, *, json: Flag = False, reading: Reading = DEFAULT_READING
+    model: Path,
+    corpus: Annotated[list[Path], Parameter(negative=())],
+    /,
+    *,
+    json: Flag = False,
+    reading: Reading = DEFAULT_READING,
 ) -> None:
     """Print each document's topic shares under a saved model, as CSV.
 
@@ -170,27 +202,26 @@ def infer(
     json
         Print one JSON object a line.
     """
-    from latens._export import write_csv
+    from latens._export import csv_text, rows
 
     fitted = latens.load(model)
     if not isinstance(fitted, latens.TopicModel):
         raise ValueError(f"{model} holds a {type(fitted).__name__}, and infer needs a TopicModel.")
-    documents = reading.read(corpus)
-    shares = fitted.transform(documents)
+    table = fitted._table(reading.scan(corpus))
     if not json:
-        write_csv(sys.stdout, documents.ids or (), shares)
+        sys.stdout.writelines(csv_text(table))
         return
-    rows = zip(documents.ids or (), shares.argmax(axis=1).tolist(), shares.round(6), strict=True)
-    for name, topic, row in rows:
-        print_json({"id": name, "topic": topic, "shares": row.tolist()})
+    for part in table:
+        for name, topic, shares in rows(*part):
+            print_json({"id": name, "topic": topic, "shares": shares})
 
 
-def _fit(model: "latens.TopicModel", corpus: "Corpus") -> None:
-    if corpus.texts is None and corpus.vocabulary is None:
-        note("No vocabulary was found, so words are shown by number. See --vocabulary.")
+def _timed(model: "latens.TopicModel", fit: Callable[[], object]) -> None:
     start = time.perf_counter()
-    model.fit(corpus)
-    size = f"{len(corpus):,} documents, {model.topic_word_.shape[1]:,} terms"
+    fit()
+    if model.vectorizer_.vocabulary == list(map(str, range(model.topic_word_.shape[1]))):
+        note("No vocabulary was found, so words are shown by number. See --vocabulary.")
+    size = f"{model.n_documents_:,} documents, {model.topic_word_.shape[1]:,} terms"
     ending = "" if model.converged_ else ", and had not yet converged"
     if hasattr(model, "leaderboard_"):
         size += f", {len(model.topic_prob_)} topics chosen"

@@ -1,5 +1,6 @@
 """Hidden Markov models whose observations are symbols."""
 
+import functools
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,14 @@ from latens.hmm._inference import wrong_shape
 from latens.hmm._learner import Learner
 from latens.hmm._model import HiddenMarkovModel
 from latens.hmm._priors import Dirichlet
-from latens.hmm._sequences import READABLE, Matrix, Sequences, as_sequences, is_not_a_count
+from latens.hmm._sequences import (
+    READABLE,
+    Matrix,
+    Sequences,
+    as_numbers,
+    as_sequences,
+    is_not_a_count,
+)
 from latens.hmm._trellis import Family, Parameters
 
 MAX_PROBABILITIES = 1 << 27
@@ -96,6 +104,14 @@ class CategoricalHMM(HiddenMarkovModel):
 
     def _n_emission_parameters(self) -> int:
         return self.emissionprob_.size - self.n_components
+
+    def _unencoded(self, X: Any, lengths: Any) -> Sequences:
+        as_column = functools.partial(_symbols.as_column, alphabet=None)
+        return as_sequences(X, lengths, None, self.n_components, as_column)
+
+    def _witnesses(self, values: Matrix) -> Matrix:
+        is_text = _symbols.is_text(values)
+        return (_symbols.alphabet_of(values) if is_text else np.unique(as_numbers(values)))[:, None]
 
     def _learner(self, X: Any, lengths: Any, states: Any, kept: Parameters) -> Learner:
         alphabet = vars(self).get("symbols_") if "emissionprob_" in kept else None

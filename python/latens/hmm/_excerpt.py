@@ -7,13 +7,14 @@ next. No one guess finds all three, so the restarts take turns.
 import copy
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from latens._types import Floats, Integers
 from latens.hmm._clustering import choose, k_means
 from latens.hmm._sequences import Matrix, Sequences, blocks
 
-STRETCHES = 16
+STRETCHES, SHORTEST_STRETCH = 16, 256
 MAX_VALUES = 1 << 23
 MAX_CODES = 64
 LLOYD_STEPS = 8
@@ -23,20 +24,11 @@ class Excerpt:
     """Evenly spaced stretches of the data, or all if it is small, and steps of known state."""
 
     def __init__(self, sequences: Sequences, n_states: int) -> None:
-        values, lengths, known = sequences.values, sequences.lengths, sequences.states
-        n_steps, self.n_states = len(values), n_states
+        values, known, self.n_states = sequences.values, sequences.states, n_states
         size = min(max(4096, 128 * n_states), max(MAX_VALUES // values.shape[1], 4 * STRETCHES))
-        firsts = np.linspace(0, n_steps - size // STRETCHES, STRETCHES).astype(np.int64)
-        rows = (firsts[:, None] + np.arange(size // STRETCHES)).ravel()
-        rows = rows if n_steps > size else np.arange(n_steps)
-        rows = rows if known is None else np.union1d(rows, _labelled_rows(known, n_states, size))
-        ends = np.array([n_steps]) if lengths is None else np.cumsum(lengths, dtype=np.int64)
-        sequence = np.searchsorted(ends, rows, side="right")
-        begins = np.r_[0, ends][sequence]
-        is_cut = (np.diff(rows) != 1) | (np.diff(sequence) != 0)
+        labelled = None if known is None else _labelled_rows(known, n_states, size)
+        rows, self.lengths, self.progress = spread_rows(sequences, size, labelled)
         self.values: Floats = values[rows].astype(np.float64)
-        self.lengths = np.diff(np.r_[0, np.flatnonzero(is_cut) + 1, len(rows)]).astype(np.uintp)
-        self.progress = (rows - begins) / (ends[sequence] - begins)
         self.known = np.full(len(rows), -1)
         if known is not None:
             self.known = np.nan_to_num(known[rows, 0], nan=-1).astype(np.int64)
@@ -101,6 +93,30 @@ class Excerpt:
 
     def _with_known(self, states: Integers) -> Integers:
         return np.where(self.known >= 0, self.known, states)
+
+
+def spread_rows(
+    sequences: Sequences, size: int, others: Integers | None = None
+) -> tuple[Integers, NDArray[np.uintp], Floats]:
+    """About `size` rows in evenly spaced stretches, and the `others`.
+
+    With them come the lengths of their unbroken runs, and how far each is through its sequence.
+    """
+    n_steps, lengths = len(sequences.values), sequences.lengths
+    n_stretches = min(max(size // SHORTEST_STRETCH, 1), STRETCHES)
+    firsts = np.linspace(0, n_steps - size // n_stretches, n_stretches).astype(np.int64)
+    rows = (
+        np.arange(n_steps)
+        if n_steps <= size
+        else (firsts[:, None] + np.arange(size // n_stretches)).ravel()
+    )
+    rows = rows if others is None else np.union1d(rows, others)
+    ends = np.array([n_steps]) if lengths is None else np.cumsum(lengths, dtype=np.int64)
+    sequence = np.searchsorted(ends, rows, side="right")
+    begins = np.r_[0, ends][sequence]
+    is_cut = (np.diff(rows) != 1) | (np.diff(sequence) != 0)
+    runs = np.diff(np.r_[0, np.flatnonzero(is_cut) + 1, len(rows)]).astype(np.uintp)
+    return rows, runs, (rows - begins) / (ends[sequence] - begins)
 
 
 def _labelled_rows(known: Matrix, n_states: int, most: int) -> Integers:

@@ -15,8 +15,8 @@ from latens._types import Floats
 from latens.hmm._inference import Inference, column_names
 from latens.hmm._learner import Learner
 from latens.hmm._results import Monitor
-from latens.hmm._sequences import Sequences, as_sequences
-from latens.hmm._training import train
+from latens.hmm._sequences import Matrix, Sequences, as_sequences
+from latens.hmm._training import Evidence, EvidenceInMemory, train
 from latens.hmm._trellis import Parameters
 
 
@@ -72,6 +72,13 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
         Parameters named in `init_params`, and any not yet assigned, are drawn afresh for each
         start. Those in `params` are learned. A fit that fails leaves the model as it was.
         """
+        kept = self._kept()
+        learner = self._learner(X, lengths, states, kept)
+        self._train(learner, kept, EvidenceInMemory(self, learner.sequences), column_names(X))
+        return self
+
+    def _kept(self) -> Parameters:
+        """Checks the settings, and returns the parameters that are not to be drawn."""
         whole_number("n_components", self.n_components, 1, _core.MAX_STATES)
         thread_count(self.n_jobs)
         for name in "params", "init_params":
@@ -79,31 +86,41 @@ class HiddenMarkovModel(Inference, Persistent, BaseEstimator):  # type: ignore[m
                 raise TypeError(
                     f"{name} must be a string of letters from {''.join(self._attributes)!r}."
                 )
-        kept = {
+        return {
             name: vars(self)[name]
             for letter, name in self._attributes.items()
             if letter not in self.init_params and name in vars(self)
         }
-        learner = self._learner(X, lengths, states, kept)
+
+    def _train(
+        self, learner: Learner, kept: Parameters, evidence: Evidence, names: Matrix | None
+    ) -> None:
         with serial_blas():
-            fitted = train(self, learner, kept)
+            fitted = train(self, learner, kept, evidence)
         for name in self._optional_state:
             self.__dict__.pop(name, None)
         self.__dict__.update(fitted, **learner.found)
-        if (names := column_names(X)) is not None:
+        if names is not None:
             self.feature_names_in_ = names
         if unused := self.unused_states_:
             warnings.warn(
                 f"Unused states: {reprlib.repr(unused)}. No step is likely to be in them. "
                 "Use fewer states, or start them nearer the data.",
-                stacklevel=2,
+                stacklevel=3,
             )
-        return self
 
     def _training_data(self, X: Any, lengths: Any, states: Any) -> Sequences:
         sequences = as_sequences(X, lengths, states, self.n_components, self._convert)
         self._check_values(sequences, {})
         return sequences
+
+    def _unencoded(self, X: Any, lengths: Any) -> Sequences:
+        """One shard's data, checked as far as it can be without the others'."""
+        return self._training_data(X, lengths, None)
+
+    def _witnesses(self, values: Matrix) -> Matrix:
+        """Rows that show `_learner` what a sample of `values` might not."""
+        return values[:0]
 
     def _learner(self, X: Any, lengths: Any, states: Any, kept: Parameters) -> Learner:
         """The family's part of a fit. `kept` has the parameters that are not to be drawn."""

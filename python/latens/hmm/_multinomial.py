@@ -95,6 +95,11 @@ class MultinomialHMM(HiddenMarkovModel):
     def _n_emission_parameters(self) -> int:
         return self.emissionprob_.size - self.n_components
 
+    def _witnesses(self, values: Matrix) -> Matrix:
+        """The rows with the fewest trials and the most."""
+        totals = values.sum(axis=1, dtype=np.float64)
+        return values[[np.nan_to_num(totals, nan=np.inf).argmin(), np.nan_to_num(totals).argmax()]]
+
     def _learner(self, X: Any, lengths: Any, states: Any, kept: Parameters) -> Learner:
         sequences = self._training_data(X, lengths, states)
         if sequences.values.shape[1] == 1:

@@ -1,15 +1,17 @@
 """Baum-Welch as a problem for the EM driver, and the plan of its restarts."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
 from latens._checks import generator, is_auto, real_number, whole_number
 from latens._em import Fit, Schedule, run_em
+from latens._types import Floats
 from latens.hmm._acceleration import Leaps
 from latens.hmm._learner import Learner
 from latens.hmm._priors import Dirichlet
+from latens.hmm._sequences import Sequences
 from latens.hmm._starts import Starts
 from latens.hmm._trellis import Parameters
 
@@ -23,10 +25,42 @@ HORIZON = 200
 # A state is unused if fewer steps than this are expected to be in it.
 UNUSED = 1e-3
 
+# The log-likelihood, and the expected starts, transitions and emissions.
+Expectation: TypeAlias = tuple[float, Floats, Floats, Floats]
 
-def train(model: "HiddenMarkovModel", learner: Learner, kept: Parameters) -> dict[str, Any]:
+
+class Evidence(Protocol):
+    """The training data, wherever it is."""
+
+    n_steps: int
+
+    def score(self, parameters: Parameters) -> float: ...
+
+    def expect(self, parameters: Parameters) -> Expectation: ...
+
+    def explain_impossible(self, parameters: Parameters) -> None:
+        """Raise ValueError, naming the step that has probability zero."""
+
+
+class EvidenceInMemory:
+    def __init__(self, model: "HiddenMarkovModel", sequences: Sequences) -> None:
+        self._model, self._sequences, self.n_steps = model, sequences, len(sequences.values)
+
+    def score(self, parameters: Parameters) -> float:
+        return self._model._bind(parameters, self._sequences).core().score()
+
+    def expect(self, parameters: Parameters) -> Expectation:
+        return self._model._bind(parameters, self._sequences).core().expect()
+
+    def explain_impossible(self, parameters: Parameters) -> None:
+        self._model._bind(parameters, self._sequences).possible(-math.inf)
+
+
+def train(
+    model: "HiddenMarkovModel", learner: Learner, kept: Parameters, evidence: Evidence
+) -> dict[str, Any]:
     """The attributes of the fitted model. `kept` has the parameters that are not to be drawn."""
-    n, n_steps = model.n_components, len(learner.sequences.values)
+    n, n_steps = model.n_components, evidence.n_steps
     # About the number of multiplications in one iteration.
     work = n_steps * n * (4 + learner.cost + n / 8)
     if is_auto(model.n_init):
@@ -42,7 +76,9 @@ def train(model: "HiddenMarkovModel", learner: Learner, kept: Parameters) -> dic
     progress = True if model.verbose and model.progress is None else model.progress
 
     def run(start: Parameters, max_iter: int, tol: float, n_init: int) -> Fit[dict[str, Any]]:
-        problem = BaumWelch(model, learner, Starts(model, learner, start, random), max_iter)
+        problem = BaumWelch(
+            model, learner, evidence, Starts(model, learner, start, random), max_iter
+        )
         schedule = Schedule(max_iter, max(tol, 0), n_init, True, HORIZON if tol > 0 else math.inf)
         return run_em(problem, schedule, label=type(model).__name__, progress=progress)
 
@@ -62,13 +98,17 @@ def train(model: "HiddenMarkovModel", learner: Learner, kept: Parameters) -> dic
 
 
 class BaumWelch:
-    n_shards = 1
-
     def __init__(
-        self, model: "HiddenMarkovModel", learner: Learner, starts: Starts, max_iter: int
+        self,
+        model: "HiddenMarkovModel",
+        learner: Learner,
+        evidence: Evidence,
+        starts: Starts,
+        max_iter: int,
     ) -> None:
         n = model.n_components
         self.model, self.learner, self.starts, self.max_iter = model, learner, starts, max_iter
+        self.evidence = evidence
         priors = {
             "s": Dirichlet("startprob_prior", model.startprob_prior, (n,)),
             "t": Dirichlet("transmat_prior", model.transmat_prior, (n, n)),
@@ -85,7 +125,7 @@ class BaumWelch:
         self.leaps = Leaps() if self.model.tol is None else None
         self.leap: dict[str, Any] | None = None
 
-    def expect(self, shard: int) -> float:
+    def expect(self) -> float:
         if self.leaps and self.leap:
             ahead = self.current | self.learner.constrained(self.leap)
             score, objective = self._evaluate(ahead)
@@ -114,11 +154,10 @@ class BaumWelch:
 
     def _evaluate(self, parameters: Parameters) -> tuple[float, float]:
         """The E-step. Returns the log-likelihood, and that plus the log prior."""
-        core = self.model._bind(parameters, self.learner.sequences).core()
         if len(self.objectives) == self.max_iter:
-            score = core.score()
+            score = self.evidence.score(parameters)
         else:
-            score, starts, moves, self.emission_counts = core.expect()
+            score, starts, moves, self.emission_counts = self.evidence.expect(parameters)
             self.counts = {"startprob_": starts, "transmat_": moves.reshape(len(starts), -1)}
         of_chain = (
             prior.log_density(parameters[name]) for name, prior in self.chain_priors.items()
@@ -127,7 +166,7 @@ class BaumWelch:
 
     def _accept(self, parameters: dict[str, Any], score: float, objective: float) -> float:
         if score == -math.inf:
-            self.model._bind(parameters, self.learner.sequences).possible(score)
+            self.evidence.explain_impossible(parameters)
         self.current = parameters
         self.log_likelihoods.append(score)
         self.objectives.append(objective)

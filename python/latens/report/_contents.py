@@ -2,17 +2,18 @@
 
 import itertools
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
 from latens._ranking import largest
+from latens._training_documents import Batch, Documents
 from latens._types import Floats
 from latens.auto._likeness import coherences
 from latens.auto._topics import stabilities
 from latens.report._layout import circles
-from latens.text import Corpus
 from latens.topics import LSA
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ SEARCHABLE_WORDS = 30_000
 TOPICS_A_WORD = 4
 
 
-def contents(model: "TopicModel", corpus: Corpus | None, *, quote: bool) -> dict[str, Any]:
-    """Without the `corpus`, only what the model itself holds."""
+def contents(model: "TopicModel", documents: Documents | None, *, quote: bool) -> dict[str, Any]:
+    """Without the texts of the `documents`, only what the model itself holds."""
     terms, shares = model.vectorizer_.get_feature_names_out(), model.topic_prob_
     is_lsa = isinstance(model.model_, LSA)
     weights = np.maximum(model.topic_word_, 0)
@@ -51,24 +52,25 @@ def contents(model: "TopicModel", corpus: Corpus | None, *, quote: bool) -> dict
         )
     ]
     labels: list[str] = []
-    if corpus is not None:
-        counts = sparse.csr_array(model._counts(corpus))
+    if documents is not None and (matrix := documents.counts()) is not None:
+        counts = sparse.csr_array(matrix)
         measures = {"coherence": coherences(weights, counts)}
         if not is_lsa and len(topics) > 1:
             measures["stability"] = stabilities(model.model_, counts)
-        if corpus.labels is not None and not is_lsa:
-            labels, measures["labels"] = _shares_by_label(model, corpus.labels)
+        if not is_lsa and (labels := _commonest_labels(documents)):
+            sums = documents.sum(partial(_sums_by_label, labels))
+            measures["labels"] = (sums[:, 1:] / np.maximum(sums[:, :1], 1)).T
+        quotes = _typical_documents(documents) if quote else [[] for _ in topics]
         for number, topic in enumerate(topics):
             topic |= {name: values[number].round(3).tolist() for name, values in measures.items()}
-            if quote and corpus.texts is not None:
-                topic["documents"] = _typical_documents(model, corpus, number)
+            topic["documents"] = quotes[number]
     return {
         "model": type(model.model_).__name__,
         "hasRelevance": not is_lsa,
-        "documents": len(model.doc_topic_),
+        "documents": model.n_documents_,
         "terms": len(terms),
         "topics": topics,
-        "labels": labels,
+        "labels": list(map(str, labels)),
         "search": _topics_of_words(terms, weights * shares[:, np.newaxis]),
         "trials": [row for row in getattr(model, "leaderboard_", ()) if not row.get("error")],
     }
@@ -100,29 +102,49 @@ def _topics_of_words(terms: Any, masses: Floats) -> list[list[Any]]:
     return found
 
 
-def _shares_by_label(model: "TopicModel", labels: list[str]) -> tuple[list[str], Floats]:
-    """The commonest labels, and each topic's mean share in their documents."""
-    names = [name for name, _ in Counter(labels).most_common(MOST_LABELS)]
+def _commonest_labels(documents: Documents) -> list[str]:
+    return [name for name, _ in documents.sum(_count_labels).most_common(MOST_LABELS)]
+
+
+def _labels(batch: Batch) -> list[str]:
+    corpus = batch.corpus()
+    return [] if corpus is None or corpus.labels is None else corpus.labels
+
+
+def _count_labels(batch: Batch) -> Counter[str]:
+    return Counter(_labels(batch))
+
+
+def _sums_by_label(names: list[str], batch: Batch) -> Floats:
+    """For each label, the number of its documents and then the sums of their shares."""
     columns = {name: column for column, name in enumerate(names)}
-    has_label = (
-        np.array([columns.get(label, -1) for label in labels])
-        == np.arange(len(names))[:, np.newaxis]
-    ) & ~model._is_empty
-    means = (
-        sparse.csr_array(has_label)
-        @ model.doc_topic_
-        / np.maximum(has_label.sum(axis=1, keepdims=True), 1)
-    )
-    return list(map(str, names)), means.T
+    own = np.array([columns.get(label, -1) for label in _labels(batch)] or [-1])
+    has_label = (own == np.arange(len(names))[:, np.newaxis]) & ~batch.is_empty
+    return np.column_stack([has_label.sum(axis=1), sparse.csr_array(has_label) @ batch.shares])
 
 
-def _typical_documents(model: "TopicModel", corpus: Corpus, topic: int) -> list[dict[str, Any]]:
-    quotes: dict[str, dict[str, Any]] = {}
-    for position, share in model.top_documents(topic, 4 * DOCUMENTS):
-        text = (corpus.texts or [])[position]
+def _typical_documents(documents: Documents) -> list[list[dict[str, Any]]]:
+    """For each topic. Copies of a text are quoted once."""
+    tops = documents.best(np.asarray, 4 * DOCUMENTS)
+    quotes = dict(documents.sum(partial(_quotes, sorted({at for top in tops for at, _ in top}))))
+    typical = []
+    for top in tops:
+        distinct: dict[str, dict[str, Any]] = {}
+        for quote, share in ((quotes[at], share) for at, share in top if at in quotes):
+            distinct.setdefault(quote["text"], quote | {"share": _short(share)})
+        typical.append(list(distinct.values())[:DOCUMENTS])
+    return typical
+
+
+def _quotes(positions: list[int], batch: Batch) -> list[tuple[int, dict[str, Any]]]:
+    corpus, quotes = batch.corpus(), []
+    if corpus is None or corpus.texts is None:
+        return []
+    ids = corpus._ids_from(batch.first)
+    for row in (at - batch.first for at in positions if 0 <= at - batch.first < len(corpus)):
+        text = corpus.texts[row]
         text = " ".join(text[: 4 * EXCERPT].split() if isinstance(text, str) else text[:EXCERPT])
         excerpt = text[:EXCERPT] + "…" * (len(text) > EXCERPT)
-        label = None if corpus.labels is None else str(corpus.labels[position])
-        about = {"id": str((corpus.ids or [])[position]), "label": label, "share": _short(share)}
-        quotes.setdefault(excerpt, {"text": excerpt, **about})
-    return list(quotes.values())[:DOCUMENTS]
+        label = None if corpus.labels is None else str(corpus.labels[row])
+        quotes.append((batch.first + row, {"text": excerpt, "id": str(ids[row]), "label": label}))
+    return quotes

@@ -1,6 +1,7 @@
 """Which columns of a table hold the text, the label and the id."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from latens.text._corpus import Corpus
@@ -34,22 +35,32 @@ def text_names(text_column: str | int | None) -> set[str]:
     return {normal_name(str(text_column))} if is_name else TEXT_NAMES
 
 
-def to_corpus(
-    table: Table, text: str | int | None, label: str | int | None, identifier: str | int | None
-) -> Corpus:
-    if not table.names or not table.column(0):
+def to_corpora(
+    tables: Iterable[Table],
+    text: str | int | None,
+    label: str | int | None,
+    identifier: str | int | None,
+) -> Iterator[Corpus]:
+    """The first of a file's tables decides which columns are read from them all."""
+    filled = (table for table in tables if table.names and table.column(0))
+    if (table := next(filled, None)) is None:
         raise ValueError("there are no documents in it.")
     texts = find_column(table, "text_column", text, TEXT_NAMES)
     labels = find_column(table, "label_column", label, LABEL_NAMES)
     ids = find_column(table, "id_column", identifier, ID_NAMES)
     if text is None or texts is None:
         texts = _prose(table, named=texts)
-    return Corpus(
-        text_column=table.names[texts],
-        texts=_documents(table.column(texts)),
-        labels=None if labels is None else _names(table.column(labels)),
-        ids=None if ids is None else _names(table.column(ids)),
-    )
+    first, are_tokens = 0, _are_tokens(table.column(texts))
+    for part in itertools.chain([table], filled):
+        yield (
+            corpus := Corpus(
+                text_column=part.names[texts],
+                texts=_documents(part.column(texts), first, are_tokens),
+                labels=None if labels is None else _names(part.column(labels)),
+                ids=None if ids is None else _names(part.column(ids)),
+            )
+        )
+        first += len(corpus)
 
 
 def find_column(table: Table, option: str, given: str | int | None, usual: set[str]) -> int | None:
@@ -114,14 +125,21 @@ def _mean_letters(column: list[Any]) -> float:
     return sum(sum(map(str.isalpha, text)) for text in texts) / len(sample)
 
 
-def _documents(column: list[Any]) -> list[Any]:
-    """Texts or, from JSON, lists of tokens. A missing one is an empty document."""
-    if all(isinstance(cell, list | None) for cell in column) and any(column):
-        return [cell or [] for cell in column]
-    for position, cell in enumerate(column, 1):
-        if isinstance(cell, list | dict):
-            raise ValueError(f"the text of record {position} is {cell!r:.40}, not a string.")
-    return list(map(_as_text, column))
+def _are_tokens(column: list[Any]) -> bool:
+    return all(isinstance(cell, list | None) for cell in column) and any(column)
+
+
+def _documents(column: list[Any], first: int, are_tokens: bool) -> list[Any]:
+    """Texts or lists of tokens. A missing one is an empty document."""
+    for position, cell in enumerate(column, first + 1):
+        if (
+            not isinstance(cell, list | None)
+            if are_tokens
+            else isinstance(cell, list | dict | bytes)
+        ):
+            kind = "list of tokens" if are_tokens else "string"
+            raise ValueError(f"the text of record {position} is {cell!r:.40}, not a {kind}.")
+    return [cell or [] for cell in column] if are_tokens else list(map(_as_text, column))
 
 
 def _names(column: list[Any]) -> list[str]:

@@ -1,18 +1,21 @@
 """CSV and TSV as named columns."""
 
+import contextlib
 import csv
 import io
 import re
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 from latens.text._columns import TEXT_NAMES, Table, normal_name
-from latens.text._files import split_lines
+from latens.text._files import LONGEST_LINE, Chunk, split_lines
 
 DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 # The delimiter is judged by this many rows, and the header is among the first few of them.
 FIRST_ROWS, HEADER_ROWS = 50, 8
-LONGEST_FIELD = 2**31 - 1
+TEXT_OPTION = "text_column (--text-column)"
 QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,3}")
 
@@ -20,67 +23,102 @@ NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,3}")
 Rows = list[tuple[int, list[str]]]
 
 
+_LIMIT_LOCK = threading.Lock()
+
+
 def read_delimited(
-    text: str,
+    text: str, format: str, header: bool, text_names: set[str], option: str = TEXT_OPTION
+) -> Table:
+    return next(delimited_tables([Chunk(text)], format, header, text_names, option))
+
+
+def delimited_tables(
+    chunks: Iterable[Chunk],
     format: str,
     header: bool,
     text_names: set[str],
-    option: str = "text_column (--text-column)",
-) -> Table:
-    # Excel may name the delimiter on a line of its own.
-    text = re.sub(r"\Asep=.(?=\n)", "", text)
-    # The limit is global to the process, and by default too low for a long document.
-    limit = csv.field_size_limit(LONGEST_FIELD)
-    try:
-        delimiter = max(DELIMITERS[format], key=lambda mark: _fit(text, mark, text_names))
-        rows = _split_tsv(text) if delimiter == "\t" else list(_split(text, delimiter))
-    finally:
-        csv.field_size_limit(limit)
-    if header and rows:
-        first = _header_position(rows, text_names)
-        names, rows = rows[first][1], rows[first + 1 :]
-    else:
-        names = [str(index) for index in range(max((len(row) for _, row in rows), default=0))]
-    # With one column, a quoted empty cell is a document. With more, it is a blank line.
-    rows = [(line, row) for line, row in rows if row != [""] or len(names) == 1]
-    for line, row in rows:
-        if any(row[len(names) :]):
-            raise ValueError(
-                f"line {line} has {len(row)} cells, but the header has {len(names)}. Quote each "
-                f"cell that holds {delimiter!r} or, below a title, give {option}."
-            )
-    return Table(
-        names,
-        lambda index: [row[index] if index < len(row) else "" for _, row in rows],
-        may_lack_header=header,
-        lines=[line for line, _ in rows],
-    )
+    option: str = TEXT_OPTION,
+) -> Iterator[Table]:
+    """The first chunk decides the delimiter and the names."""
+    names = None
+    for delimiter, rows in _rows(chunks, format, text_names):
+        if names is None and header and rows:
+            first = _header_position(rows, text_names)
+            names, rows = rows[first][1], rows[first + 1 :]
+        elif names is None:
+            names = [str(index) for index in range(max((len(row) for _, row in rows), default=0))]
+        # With one column, a quoted empty cell is a document. With more, it is a blank line.
+        rows = [(line, row) for line, row in rows if row != [""] or len(names) == 1]
+        for line, row in rows:
+            if any(row[len(names) :]):
+                raise ValueError(
+                    f"line {line} has {len(row)} cells, but the header has {len(names)}. Quote "
+                    f"each cell that holds {delimiter!r} or, below a title, give {option}."
+                )
+        yield Table(names, partial(_column, rows), header, [line for line, _ in rows])
 
 
-def _split(text: str, delimiter: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    spaced = delimiter != "\t"
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=spaced
-    )
-    line = 1
+def _column(rows: Rows, index: int) -> list[str]:
+    return [row[index] if index < len(row) else "" for _, row in rows]
+
+
+def _rows(chunks: Iterable[Chunk], format: str, text_names: set[str]) -> Iterator[tuple[str, Rows]]:
+    """A chunk may end inside a row, so its last row is read again with the next chunk."""
+    delimiter, held, line = None, "", 1
+    for text, _, is_last in chunks:
+        # Excel may name the delimiter on a line of its own.
+        text = held + text if delimiter else re.sub(r"\Asep=.(?=\n)", "", text)
+        with _long_fields():
+            delimiter = delimiter or max(DELIMITERS[format], key=partial(_fit, text, text_names))
+            split = _split_tsv if delimiter == "\t" else _split_quoted
+            rows = split(Chunk(text, line, is_last), delimiter)
+        if not is_last:
+            resume = rows.pop()[0] if rows else line
+            held, line = text.split("\n", resume - line)[-1], resume
+        if rows or is_last:
+            yield delimiter, rows
+
+
+@contextlib.contextmanager
+def _long_fields() -> Iterator[None]:
+    """The limit is global to the process, and by default too low for a long document."""
+    with _LIMIT_LOCK:
+        limit = csv.field_size_limit(LONGEST_LINE)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)
+
+
+def _split(chunk: Chunk, delimiter: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+    spaced, lines = delimiter != "\t", io.StringIO(chunk.text)
+    reader = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaced)
+    line = chunk.first_line
     try:
         for row in reader:
             if row == [""] or any(map(str.strip, row)):
                 yield line, row
-            line = reader.line_num + 1
+            line = chunk.first_line + reader.line_num
     except csv.Error as error:
-        raise ValueError(
-            f"the row from line {line} has a stray or unclosed quote ({error})."
-        ) from None
+        if chunk.is_last or lines.read(1):
+            raise ValueError(
+                f"the row from line {line} has a stray or unclosed quote ({error})."
+            ) from None
+        yield line, []
 
 
-def _split_tsv(text: str) -> Rows:
+def _split_quoted(chunk: Chunk, delimiter: str) -> Rows:
+    return list(_split(chunk, delimiter))
+
+
+def _split_tsv(chunk: Chunk, delimiter: str) -> Rows:
     """Many TSV files quote nothing: each line is a record, and a quote is just a quote."""
-    lines = [(n, line.split("\t")) for n, line in enumerate(split_lines(text), 1) if line.strip()]
-    widths = [len(cells) for _, cells in lines]
+    numbered = enumerate(split_lines(chunk.text), chunk.first_line)
+    lines = [(n, line.split(delimiter)) for n, line in numbered if line.strip()]
+    widths = [len(cells) for _, cells in lines] or [0]
     if not 1 < min(widths) <= max(widths) == widths[0]:
         try:
-            return list(_split(text, "\t"))
+            return _split_quoted(chunk, delimiter)
         except ValueError:
             if max(widths) > 1:
                 raise
@@ -90,9 +128,9 @@ def _split_tsv(text: str) -> Rows:
     ]
 
 
-def _fit(text: str, delimiter: str, text_names: set[str]) -> tuple[bool, int]:
+def _fit(text: str, text_names: set[str], delimiter: str) -> tuple[bool, int]:
     """Whether the delimiter brings out the text column's name, and how many rows it makes alike."""
-    rows = list(islice(_split(text[: 1 << 20], delimiter, strict=False), FIRST_ROWS))
+    rows = list(islice(_split(Chunk(text[: 1 << 20]), delimiter, strict=False), FIRST_ROWS))
     names = rows[_header_position(rows, text_names)][1] if rows else []
     return _names_text(names, text_names), sum(len(row) == len(names) > 1 for _, row in rows)
 

@@ -15,16 +15,12 @@ SAMPLE_SIZE = 200
 SAMPLE_CHARACTERS = 600
 
 
-def as_documents(texts: Any) -> list[Any]:
-    """A list of strings only, or of token lists only."""
-    if isinstance(texts, Corpus):
-        if texts.texts is None:
-            raise ValueError("This corpus holds counts, not texts. Use its .counts as they are.")
-        texts = texts.texts
+def check_collection(texts: Any) -> None:
     if isinstance(texts, str | bytes | PathLike):
         raise TypeError(
             f"texts must be a collection of documents, not one {type(texts).__name__}. "
-            "Put a single text in a list, and read a file with latens.text.read_corpus."
+            "Put a single text in a list. If this is a path, check that it exists, and read it "
+            "with latens.text.read_corpus."
         )
     if len(getattr(texts, "shape", ())) > 1 or isinstance(texts, Mapping):
         raise TypeError(
@@ -33,18 +29,29 @@ def as_documents(texts: Any) -> list[Any]:
         )
     if not isinstance(texts, Iterable):
         raise TypeError(f"texts must be a collection of documents, not {type(texts).__name__}.")
+
+
+def as_documents(texts: Any, first: int = 0) -> list[Any]:
+    """A list of strings only, or of token lists only. Errors count positions from `first`."""
+    if isinstance(texts, Corpus):
+        if texts.texts is None:
+            raise ValueError("This corpus holds counts, not texts. Use its .counts as they are.")
+        texts = texts.texts
+    check_collection(texts)
     documents: list[Any] = texts.tolist() if hasattr(texts, "tolist") else list(texts)
     kinds = set(map(type, documents))
     if kinds == {list} or all(issubclass(kind, str) for kind in kinds):
         return documents
-    for position, document in enumerate(documents):
+    for position, document in enumerate(documents, first):
         if isinstance(document, bytes | Mapping) or not isinstance(document, Iterable):
             raise TypeError(
                 f"texts[{position}] is {document!r:.40}, not a string or a list of tokens. "
                 'Decode bytes, and replace a missing text with "".'
             )
         if isinstance(document, str) != isinstance(documents[0], str):
-            raise TypeError(f"texts[{position}] and texts[0] must both be strings or token lists.")
+            raise TypeError(
+                f"texts[{position}] and texts[{first}] must both be strings or token lists."
+            )
     return [tokens if isinstance(tokens, list) else list(tokens) for tokens in documents]
 
 
@@ -53,10 +60,12 @@ def is_raw_text(documents: list[Any], tokenizer: Tokenizer | None) -> bool:
     return tokenizer is None and (not documents or isinstance(documents[0], str))
 
 
-def sample(documents: list[Any]) -> list[Any]:
-    """The beginnings of some documents from all over the corpus."""
-    chosen = documents[:: len(documents) // SAMPLE_SIZE + 1]
-    length = SAMPLE_CHARACTERS * SAMPLE_SIZE // len(chosen)
+def sample(documents: list[Any], first: int = 0, total: int | None = None) -> list[Any]:
+    """The beginnings of some documents from all over a corpus, of which these may be a part."""
+    total = len(documents) if total is None else total
+    step = total // SAMPLE_SIZE + 1
+    chosen = documents[-first % step :: step]
+    length = SAMPLE_CHARACTERS * SAMPLE_SIZE // len(range(0, total, step))
     return [document[: length if isinstance(document, str) else length // 6] for document in chosen]
 
 
@@ -67,15 +76,21 @@ def count(
         counter.add_texts(documents)
         return counter.census()
     for first in range(0, len(documents), TOKEN_BATCH):
-        batch = documents[first : first + TOKEN_BATCH]
-        if tokenizer is not None and isinstance(batch[0], str):
-            batch = [_tokenize(tokenizer, text) for text in batch]
+        batch = tokenized(documents[first : first + TOKEN_BATCH], tokenizer)
         try:
             counter.add_tokens(batch)
         except TypeError:
             explain_bad_token(batch, first)
             raise
     return counter.census()
+
+
+def tokenized(documents: list[Any], tokenizer: Tokenizer | None) -> list[Any]:
+    if tokenizer is None or not isinstance(documents[0], str):
+        return documents
+    if not callable(tokenizer):
+        raise TypeError(f"tokenizer must be a function or None, not {tokenizer!r}.")
+    return [_tokenize(tokenizer, text) for text in documents]
 
 
 def _tokenize(tokenizer: Tokenizer, text: str) -> list[str]:

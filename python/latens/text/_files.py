@@ -7,10 +7,14 @@ import io
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import chardet
 
 CHUNK_BYTES = 1 << 20
+WHOLE = -1
+# Characters in a line, or in a quoted cell.
+LONGEST_LINE = 1 << 28
 GZIP_MAGIC = b"\x1f\x8b"
 # These are written in plain ASCII, so ordinary text can pass for them.
 LOOKALIKE_ENCODINGS = ("hz", "utf-7")
@@ -24,6 +28,14 @@ class NotTextError(ValueError):
     """The file is binary."""
 
 
+class Chunk(NamedTuple):
+    """Whole lines of a file. The last chunk has the last line that is not blank."""
+
+    text: str
+    first_line: int = 1
+    is_last: bool = True
+
+
 @contextlib.contextmanager
 def decompressed(file: io.BufferedReader, name: str) -> Iterator[io.BufferedIOBase]:
     """The file's content, whether or not it is gzipped."""
@@ -35,11 +47,47 @@ def decompressed(file: io.BufferedReader, name: str) -> Iterator[io.BufferedIOBa
 
 def read_text(path: Path, encoding: str | None, candidates: Candidates = None) -> str:
     """The decompressed, decoded content, with every line ending as a newline."""
-    with path.open("rb") as file, decompressed(file, str(path)) as stream:
-        content = stream.read()
-    decoder = _decoder(str(path), content, encoding, candidates)
-    text = _decode(str(path), decoder, content, 0, is_last=True).removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return "".join(text for text, _ in _decoded_blocks(path, encoding, candidates, WHOLE))
+
+
+def read_chunks(path: Path, encoding: str | None, size: int) -> Iterator[Chunk]:
+    """What `read_text` gives, from about `size` bytes at a time."""
+    held, line = "", 1
+    for text, is_last in _decoded_blocks(path, encoding, None, size):
+        held += text
+        cut = len(held) if is_last else held.rfind("\n", 0, len(held.rstrip())) + 1
+        if cut or is_last:
+            yield Chunk(held[:cut], line, is_last)
+            held, line = held[cut:], line + held.count("\n", 0, cut * (not is_last))
+        if len(held) > LONGEST_LINE:
+            raise ValueError(
+                f"{path}: line {line:,} passes the limit of {LONGEST_LINE:,} characters."
+            )
+
+
+def _decoded_blocks(
+    path: Path, encoding: str | None, candidates: Candidates, size: int
+) -> Iterator[tuple[str, bool]]:
+    """With whether each is the last. The encoding is judged by the first that is not ASCII."""
+    name, decoder, offset, is_last = str(path), None, 0, False
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    with path.open("rb") as file, decompressed(file, name) as stream:
+        while not is_last:
+            block = stream.read(size)
+            is_last = size == WHOLE or len(block) < size
+            if decoder is None and (not offset or not block.isascii()):
+                # A character that is cut in two would count against its encoding.
+                whole_lines = block if is_last else block[: block.rfind(b"\n") + 1] or block
+                judged = _decoder(name, whole_lines, encoding, candidates)
+                is_settled = encoding or not block.isascii() or b"\0" in block or b"\x1b" in block
+                decoder = judged if is_settled else None
+            text = (
+                _decode(name, decoder, block, offset, is_last=is_last)
+                if decoder
+                else block.decode()
+            )
+            yield newlines.decode(text if offset else text.removeprefix("\ufeff"), is_last), is_last
+            offset += len(block)
 
 
 def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iterator[list[str]]:

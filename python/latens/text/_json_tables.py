@@ -1,33 +1,47 @@
 """JSON Lines, or one JSON array, as named columns."""
 
 import json
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from latens.text._columns import Table, normal_name
-from latens.text._files import split_lines
+from latens.text._files import Chunk, split_lines
 
 DECODER = json.JSONDecoder(strict=False)  # allows tabs inside strings
 
 
-def read_json(text: str, text_names: set[str]) -> Table:
-    """A record is an object, a string or a list of tokens."""
-    lines = [
-        (n, line) for n, line in enumerate(split_lines(text), 1) if line and not line.isspace()
-    ]
-    first = lines[0][1].strip()
-    is_array = first.startswith("[") and (len(lines) == 1 or not first.endswith("]"))
-    values = _decode(1, text) if is_array else [_decode(*line) for line in lines]
-    records = [{"text": value} if isinstance(value, str | list) else value for value in values]
-    for position, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            raise ValueError(f"record {position} is {record!r:.40}, not an object or a string.")
-    names = list(dict.fromkeys(name for record in records for name in record))
-    if len(records) == 1 and not is_array and not _is_one_document(records[0], text_names):
-        raise ValueError(
-            "it holds a single object, which may be a whole table. Write one object a document, "
-            "or name this one's text with text_column (--text-column)."
-        )
-    return Table(names, lambda index: [record.get(names[index]) for record in records])
+def json_tables(chunks: Iterator[Chunk], text_names: set[str]) -> Iterator[Table]:
+    """A record is an object, a string or a list of tokens. Columns keep their positions."""
+    names: dict[str, None] = {}
+    n_records = 0
+    for text, first_line, is_last in chunks:
+        lines = enumerate(split_lines(text), first_line)
+        filled = [(n, line) for n, line in lines if line and not line.isspace()]
+        if not filled:
+            continue
+        first, is_alone = filled[0][1].strip(), is_last and len(filled) == 1
+        is_array = not n_records and first.startswith("[") and (is_alone or not first.endswith("]"))
+        if is_array:
+            values = _decode(first_line, text + "".join(chunk.text for chunk in chunks))
+        else:
+            values = [_decode(*line) for line in filled]
+        records = [{"text": value} if isinstance(value, str | list) else value for value in values]
+        for position, record in enumerate(records, n_records + 1):
+            if not isinstance(record, dict):
+                raise ValueError(f"record {position} is {record!r:.40}, not an object or a string.")
+        names |= dict.fromkeys(name for record in records for name in record)
+        if is_alone and not (n_records or is_array or _is_one_document(records[0], text_names)):
+            raise ValueError(
+                "it holds a single object, which may be a whole table. Write one object a "
+                "document, or name this one's text with text_column (--text-column)."
+            )
+        n_records += len(records)
+        yield Table(list(names), partial(_column, records, list(names)))
+
+
+def _column(records: list[dict[str, Any]], names: list[str], index: int) -> list[Any]:
+    return [record.get(names[index]) for record in records]
 
 
 def _decode(first_line: int, text: str) -> Any:

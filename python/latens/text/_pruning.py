@@ -34,6 +34,19 @@ def document_limits(
     return min(low, n_documents + 1), min(high, n_documents)
 
 
+def check_terms_are_left(n_found: int, n_kept: int, low: int, high: int) -> None:
+    if not n_found:
+        raise ValueError(
+            "The vocabulary is empty: the texts hold only stop words, numbers and single "
+            "letters. See stop_words, keep_numbers and min_length."
+        )
+    if not n_kept:
+        raise ValueError(
+            f"The vocabulary is empty: no term is in at least {low} and at most {high} "
+            "documents. Lower min_df or raise max_df."
+        )
+
+
 def _in_documents(name: str, limit: float | str, n_documents: int) -> Fraction:
     if isinstance(limit, Integral):
         return Fraction(whole_number(name, limit, 0))

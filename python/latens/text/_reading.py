@@ -1,19 +1,27 @@
 """Finds out what kind of corpus a path holds, and reads it."""
 
+import itertools
+import math
+import os
 import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from latens._checks import one_of
 from latens._types import AnyPath
-from latens.text._columns import text_names, to_corpus
-from latens.text._corpus import Corpus
-from latens.text._csv_tables import read_delimited
-from latens.text._files import NotTextError, plain_name, read_text, split_lines
-from latens.text._json_tables import read_json
+from latens.text._columns import text_names, to_corpora
+from latens.text._corpus import Corpus, concatenate
+from latens.text._csv_tables import delimited_tables
+from latens.text._files import WHOLE, Chunk, plain_name, read_chunks, split_lines
+from latens.text._folders import read_folder
+from latens.text._json_tables import json_tables
+from latens.text._parquet_tables import parquet_tables
+from latens.text._paths import expand, natural_order, visible_files
 
-TABLES = ("jsonl", "csv", "tsv")
+PART_BYTES = 1 << 24
+TABLES = ("jsonl", "csv", "tsv", "parquet")
 COUNTS = ("ldac", "uci", "mm")
 BY_SUFFIX = {
     ".jsonl": "jsonl",
@@ -22,6 +30,8 @@ BY_SUFFIX = {
     ".csv": "csv",
     ".tsv": "tsv",
     ".tab": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
     ".ldac": "ldac",
     ".lda-c": "ldac",
     ".mtx": "mm",
@@ -36,94 +46,126 @@ BY_BEGINNING = {
 }
 
 
-def read_corpus(
-    path: AnyPath,
-    *,
-    text_column: str | int | None = None,
-    label_column: str | int | None = None,
-    id_column: str | int | None = None,
-    encoding: str | None = None,
-    format: str | None = None,
-    header: bool = True,
-    vocabulary: AnyPath | None = None,
-) -> Corpus:
-    """Read a folder of text files, or one file of documents, gzipped or not.
+class Options(TypedDict, total=False):
+    text_column: str | int | None
+    label_column: str | int | None
+    id_column: str | int | None
+    encoding: str | None
+    format: str | None
+    header: bool
+    vocabulary: AnyPath | None
+
+
+def read_corpus(path: AnyPath | Iterable[AnyPath], **options: Unpack[Options]) -> Corpus:
+    """Read a folder of text files, or files of documents, gzipped or not.
 
     Parameters
     ----------
+    path : a path, a pattern such as "news/*.csv", or a list of either
     text_column, label_column, id_column : str or int, optional
-        For JSON Lines, CSV and TSV: a name, or a position counted from 0. By default the usual
+        For tables: a name, or a position counted from 0. By default the usual
         names are looked for, and text is otherwise the one column that holds prose.
     encoding : str, optional
         Detected by default.
-    format : {"lines", "jsonl", "csv", "tsv", "ldac", "uci", "mm"}, optional
+    format : {"lines", "jsonl", "csv", "tsv", "parquet", "ldac", "uci", "mm"}, optional
         By default the file's suffix decides or, failing that, its first lines.
     header : bool
         Whether a CSV or TSV file has a row of column names.
     vocabulary : path, optional
         For counts: the words, one a line. By default it is looked for beside the file.
     """
-    path = Path(path)
-    if path.is_dir():
-        format, text = "folder", ""
-    else:
-        text = read_text(path, encoding)
-        format = one_of("format", format or _format_of(path, text), ("lines", *TABLES, *COUNTS))
-    columns = text_column, label_column, id_column
-    if format not in TABLES and columns != (None, None, None):
-        raise ValueError(f"{path} is read as {format}, which has no columns. Name its format.")
-    if format not in COUNTS and vocabulary is not None:
-        raise ValueError(f"{path} is read as {format}, and only counts take a vocabulary.")
+    return concatenate(list(scan_corpus(path, **options).parts(WHOLE)))
 
-    if format == "folder":
-        return _read_folder(path, encoding)
-    if not text or text.isspace():
-        raise ValueError(f"{path} is empty.")
-    try:
+
+def scan_corpus(path: AnyPath | Iterable[AnyPath], **options: Unpack[Options]) -> "CorpusFiles":
+    """Like `read_corpus`, for a corpus of any size: the result reads one part at a time."""
+    paths = []
+    for pattern in [path] if isinstance(path, str | os.PathLike) else path:
+        # A path that matches nothing fails when it is read, which may be on another machine.
+        paths += expand(pattern) or [Path(pattern)]
+    if not paths:
+        raise ValueError("path is an empty list. Give at least one file.")
+    return CorpusFiles(paths, **options)
+
+
+@dataclass(frozen=True)
+class CorpusFiles:
+    """Iterating gives a `Corpus` for each part of each file."""
+
+    paths: list[Path]
+    text_column: str | int | None = None
+    label_column: str | int | None = None
+    id_column: str | int | None = None
+    encoding: str | None = None
+    format: str | None = None
+    header: bool = True
+    vocabulary: AnyPath | None = None
+
+    def __iter__(self) -> Iterator[Corpus]:
+        return self.parts(PART_BYTES)
+
+    def parts(self, size: int) -> Iterator[Corpus]:
+        for path in itertools.chain.from_iterable(map(_parquet_files_or_itself, self.paths)):
+            if path.is_dir():
+                self._check_options(path, "folder")
+                yield from read_folder(path, self.encoding, math.inf if size == WHOLE else size)
+            else:
+                yield from self._read_file(path, size)
+
+    def by_file(self) -> list["CorpusFiles"]:
+        """With absolute paths, since another process may be in another folder."""
+        words = None if self.vocabulary is None else Path(self.vocabulary).absolute()
+        files = itertools.chain.from_iterable(map(_parquet_files_or_itself, self.paths))
+        return [replace(self, paths=[path.absolute()], vocabulary=words) for path in files]
+
+    def _read_file(self, path: Path, size: int) -> Iterator[Corpus]:
+        format = self.format or BY_SUFFIX.get(plain_name(path).suffix.lower())
+        chunks = read_chunks(path, self.encoding, size)
+        if format != "parquet":
+            first = next(chunks)
+            if first.is_last and (not first.text or first.text.isspace()):
+                raise ValueError(f"{path} is empty.")
+            by_content = (
+                name for name, pattern in BY_BEGINNING.items() if pattern.match(first.text)
+            )
+            format, chunks = format or next(by_content, "lines"), itertools.chain([first], chunks)
+        self._check_options(path, one_of("format", format, ("lines", *TABLES, *COUNTS)))
+        try:
+            yield from self._parse(path, format, chunks)
+        except ValueError as error:
+            raise ValueError(
+                error if str(error).startswith(str(path)) else f"{path}: {error}"
+            ) from None
+
+    def _parse(self, path: Path, format: str, chunks: Iterator[Chunk]) -> Iterator[Corpus]:
         if format in COUNTS:
             from latens.text._count_files import read_counts
 
-            return read_counts(path, text, format, vocabulary, encoding)
+            return read_counts(path, chunks, format, self.vocabulary, self.encoding)
         if format == "lines":
-            return Corpus(texts=split_lines(text.rstrip()))
-        if format == "jsonl":
-            return to_corpus(read_json(text, text_names(text_column)), *columns)
-        return to_corpus(read_delimited(text, format, header, text_names(text_column)), *columns)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+            texts = (text.rstrip() if is_last else text for text, _, is_last in chunks)
+            return (Corpus(texts=split_lines(text)) for text in texts)
+        if format == "parquet":
+            tables = parquet_tables(path)
+        elif format == "jsonl":
+            tables = json_tables(chunks, text_names(self.text_column))
+        else:
+            tables = delimited_tables(chunks, format, self.header, text_names(self.text_column))
+        return to_corpora(tables, self.text_column, self.label_column, self.id_column)
+
+    def _check_options(self, path: Path, format: str) -> None:
+        if format not in TABLES and {self.text_column, self.label_column, self.id_column} != {None}:
+            raise ValueError(f"{path} is read as {format}, which has no columns. Name its format.")
+        if format not in COUNTS and self.vocabulary is not None:
+            raise ValueError(f"{path} is read as {format}, and only counts take a vocabulary.")
 
 
-def _format_of(path: Path, text: str) -> str:
-    by_content = (format for format, pattern in BY_BEGINNING.items() if pattern.match(text))
-    return BY_SUFFIX.get(plain_name(path).suffix.lower()) or next(by_content, "lines")
-
-
-def _read_folder(folder: Path, encoding: str | None) -> Corpus:
-    """One document a file. If every file is in a subfolder, that is its label."""
-    texts, names, skipped = [], [], []
-    for name in sorted(file.relative_to(folder).parts for file in _visible_files(folder, set())):
-        try:
-            texts.append(read_text(folder.joinpath(*name), encoding))
-            names.append(name)
-        except NotTextError:
-            skipped.append("/".join(name))
-    if not texts:
-        raise ValueError(f"{folder} holds no text files.")
-    if skipped:
-        message = f"Skipped {len(skipped)} file(s) in {folder} that are not text: {skipped[:3]}"
-        warnings.warn(message, stacklevel=3)
-    labels = [name[0] for name in names] if all(len(name) > 1 for name in names) else None
-    return Corpus(texts=texts, ids=["/".join(name) for name in names], labels=labels)
-
-
-def _visible_files(folder: Path, ancestors: set[Path]) -> Iterator[Path]:
-    """Follows links to folders, except those that lead in a circle."""
-    if folder.resolve() in ancestors:
-        return
-    for path in folder.iterdir():
-        if path.name.startswith("."):
-            continue
-        if path.is_dir():
-            yield from _visible_files(path, ancestors | {folder.resolve()})
-        elif path.is_file():
-            yield path
+def _parquet_files_or_itself(path: Path) -> list[Path]:
+    """Spark and Dask write one table as a folder, with marks such as `_SUCCESS` among its files."""
+    files = (file for file in visible_files(path) if file.name[0] != "_") if path.is_dir() else ()
+    found = []
+    for file in files:
+        if BY_SUFFIX.get(file.suffix.lower()) != "parquet":
+            return [path]
+        found.append(file)
+    return sorted(found, key=natural_order) or [path]

@@ -4,7 +4,7 @@ import copy
 import functools
 import itertools
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from latens._persistent import Persistent
 from latens._types import Floats
 from latens.text import _stop_words
 from latens.text._documents import Tokenizer, as_documents, count, is_raw_text, sample
-from latens.text._pruning import document_limits
+from latens.text._pruning import check_terms_are_left, document_limits
 
 MAX_NGRAM = 16
 # Stands for the built-in dictionary and the way it cuts. A saved model must keep its own.
@@ -145,35 +145,61 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         return kept
 
     def _learn(self, texts: Any) -> tuple[_core.Census, NDArray[np.int32]]:
-        one_of("weighting", self.weighting, ("count", "tfidf"))
         documents = as_documents(texts)
         if not documents:
             raise ValueError("texts is empty. Give at least one document.")
-        vocabulary = None if self.vocabulary is None else _numbered(self.vocabulary)
-        if is_auto(self.stop_words):
-            stop_words = _detect_stop_words(documents).difference(
-                map(_core.fold_word, vocabulary or ())
-            )
-        else:
-            stop_words = _stop_words.named(self.stop_words)
+        vocabulary, stop_words = self._before_counting(lambda: sample(documents))
         census = self._count(documents, stop_words)
-        frequencies = census.document_frequencies()
-        is_raw = is_raw_text(documents, self.tokenizer)
+        frequencies, columns = census.document_frequencies(), None
         if vocabulary is None:
-            vocabulary, columns = self._select(census, frequencies)
-            folded = {} if is_raw else _fold_terms(vocabulary)
-        else:
-            folded = _fold_terms(vocabulary)
+            low, high, most = self._limits(frequencies, len(documents))
+            terms, columns = census.select(low, high, most)
+            check_terms_are_left(len(frequencies), len(terms), low, high)
+            vocabulary = dict(zip(terms, itertools.count()))
+        is_raw = is_raw_text(documents, self.tokenizer)
+        folded = self._folded(vocabulary, is_raw)
+        if columns is None:
             columns = _columns(census, vocabulary, folded if is_raw else {})
         is_kept = columns >= 0
         in_documents = np.bincount(columns[is_kept], frequencies[is_kept], len(vocabulary))
-        self.vocabulary_, self.stop_words_, self._folded_terms = vocabulary, stop_words, folded
-        self.idf_, self._chinese_rule = _idf(len(documents), in_documents), CHINESE_RULE
+        self._adopt(vocabulary, stop_words, folded, len(documents), in_documents)
         return census, columns
 
+    def _before_counting(
+        self, take_sample: Callable[[], list[Any]]
+    ) -> tuple[dict[str, int] | None, frozenset[str]]:
+        """The vocabulary, if one was given, and the stop words."""
+        one_of("weighting", self.weighting, ("count", "tfidf"))
+        vocabulary = None if self.vocabulary is None else _numbered(self.vocabulary)
+        if not is_auto(self.stop_words):
+            return vocabulary, _stop_words.named(self.stop_words)
+        detected = _detect_stop_words(take_sample())
+        return vocabulary, detected.difference(map(_core.fold_word, vocabulary or ()))
+
+    def _limits(self, frequencies: NDArray[Any], n_documents: int) -> tuple[int, int, int]:
+        """The fewest and most documents that a term may be in, and the most terms."""
+        most = sys.maxsize
+        if self.max_features is not None:
+            most = min(whole_number("max_features", self.max_features, 1), most)
+        return *document_limits(self.min_df, self.max_df, frequencies, n_documents), most
+
+    def _folded(self, vocabulary: dict[str, int], is_raw: bool) -> dict[str, int]:
+        """Terms that were learned from raw text are folded already."""
+        return {} if is_raw and self.vocabulary is None else _fold_terms(vocabulary)
+
+    def _adopt(
+        self,
+        vocabulary: dict[str, int],
+        stop_words: frozenset[str],
+        folded: dict[str, int],
+        n_documents: int,
+        in_documents: Any,
+    ) -> None:
+        self.vocabulary_, self.stop_words_, self._folded_terms = vocabulary, stop_words, folded
+        self.idf_ = 1 + np.log((1 + n_documents) / (1 + in_documents))
+        self._chinese_rule = CHINESE_RULE
+
     def _count(self, documents: list[Any], stop_words: frozenset[str]) -> _core.Census:
-        if self.tokenizer is not None and not callable(self.tokenizer):
-            raise TypeError(f"tokenizer must be a function or None, not {self.tokenizer!r}.")
         if np.shape(self.ngram_range) != (2,):
             raise TypeError(f"ngram_range must be a pair such as (1, 2), not {self.ngram_range!r}.")
         shortest = whole_number("ngram_range[0]", self.ngram_range[0], 1, MAX_NGRAM)
@@ -184,40 +210,9 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         counter = _core.Counter(rules, (shortest, longest), thread_count(self.n_jobs))
         return count(counter, documents, self.tokenizer)
 
-    def _select(
-        self, census: _core.Census, frequencies: NDArray[np.uint32]
-    ) -> tuple[dict[str, int], NDArray[np.int32]]:
-        low, high = document_limits(self.min_df, self.max_df, frequencies, census.n_documents)
-        limit = len(frequencies)
-        if self.max_features is not None:
-            limit = min(whole_number("max_features", self.max_features, 1), limit)
-        terms, columns = census.select(low, high, limit)
-        if not len(frequencies):
-            raise ValueError(
-                "The vocabulary is empty: the texts hold only stop words, numbers and single "
-                "letters. See stop_words, keep_numbers and min_length."
-            )
-        if not terms:
-            raise ValueError(
-                f"The vocabulary is empty: no term is in at least {low} and at most {high} "
-                "documents. Lower min_df or raise max_df."
-            )
-        return dict(zip(terms, itertools.count())), columns
-
     def _matrix(self, census: _core.Census, columns: NDArray[np.int32]) -> sparse.csr_matrix:
         shape = census.n_documents, len(self.vocabulary_)
         return self._weighted(sparse.csr_matrix(census.matrix(columns), shape=shape))
-
-    def _fit_counts(self, counts: Any) -> Any:
-        """`fit_transform` for documents that are counted already, over the given vocabulary."""
-        self.fit([""])
-        if self.weighting == "count":
-            return counts
-        counts = sparse.csr_matrix(counts, copy=True)
-        counts.sum_duplicates()
-        counts.eliminate_zeros()
-        self.idf_ = _idf(counts.shape[0], counts.getnnz(axis=0))
-        return self._weighted(counts)
 
     def _weighted(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
         if self.weighting == "count":
@@ -242,11 +237,6 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
         return tags
 
 
-def _idf(n_documents: int, in_documents: Any) -> Floats:
-    idf: Floats = 1 + np.log((1 + n_documents) / (1 + in_documents))
-    return idf
-
-
 @functools.lru_cache(maxsize=16)
 def _rules(
     stop_words: frozenset[str], min_length: int, keep_numbers: bool, keep_punctuation: bool
@@ -256,7 +246,7 @@ def _rules(
 
 def _detect_stop_words(documents: list[Any]) -> frozenset[str]:
     counter = _core.Counter(_rules(frozenset(), 2, False, False), (1, 1), 1)
-    census = count(counter, sample(documents), None)
+    census = count(counter, documents, None)
     return _stop_words.detected(dict(zip(census.terms(), census.token_frequencies(), strict=True)))
 
 

@@ -87,8 +87,6 @@ class WeightedEntries:
 
 
 class Als:
-    n_shards = 1
-
     def __init__(
         self, entries: EveryEntry | WeightedEntries, start: Floats, ridge: float, threads: int
     ) -> None:
@@ -98,7 +96,7 @@ class Als:
     def start(self) -> None:
         self.columns = self._start
 
-    def expect(self, shard: int) -> float:
+    def expect(self) -> float:
         self.rows, loss = self._by_row.solve(self.columns, self._ridge, self._threads)
         return self._by_row.energy - loss - self._ridge * float(np.square(self.columns).sum())
 

@@ -2,14 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
+from latens._checkpoint import Checkpoint
 from latens._checks import whole_number
 from latens._persistent import Persistent
-from latens._types import Floats
+from latens._types import AnyPath, Floats
+from latens.topics._on_demand import OnDemand, all_shares
+from latens.topics._sharded_counts import ShardedCounts
 
 MAX_TOPICS = 10_000
 # Topics × (documents + words). A fit needs about 16 bytes for each.
@@ -26,34 +29,48 @@ class TopicEstimator(
     ABC,
 ):
     _state: ClassVar[Mapping[str, Any]] = {
-        "doc_topic_": "DK",
         "history_": "I",
         "converged_": bool,
         "n_features_in_": int,
     }
+    _document_state: ClassVar[Mapping[str, Any]] = {"doc_topic_": "DK"}
+    _is_resumable: ClassVar[bool] = False
 
     n_jobs: int | None
 
-    doc_topic_: Floats
+    doc_topic_ = OnDemand(all_shares)
     history_: Floats
     converged_: bool
     n_features_in_: int
+    # The training documents of a fit in shards. Neither a model file nor a pickle holds them.
+    _sharded: ShardedCounts | None = None
+
+    @property
+    @abstractmethod
+    def _n_features_out(self) -> int: ...
 
     @abstractmethod
     def transform(self, X: Any) -> Floats: ...
+
+    @abstractmethod
+    def fit(self, X: Any, y: object = None) -> Self: ...
+
+    def _fit(self, X: Any, checkpoint: Checkpoint | None) -> Self:
+        """`checkpoint` is from `checkpoint_for`."""
+        return self.fit(X)
 
     @property
     def n_iter_(self) -> int:
         return len(self.history_)
 
-    @property
-    def _n_features_out(self) -> int:
-        return int(self.doc_topic_.shape[1])
-
     def _adopt(self, X: Any, attributes: Attributes) -> None:
         """The last step of a fit, so that one that fails leaves the previous fit whole."""
         validate_data(self, X, skip_check_array=True)
+        for name in *self._document_state, "_sharded":
+            self.__dict__.pop(name, None)
         self.__dict__.update(attributes)
+        if isinstance(X, ShardedCounts):
+            self._sharded = X
 
     def _check_columns(self, X: Any, n_words: int) -> None:
         # Without names to compare, the general check only costs time.
@@ -64,10 +81,19 @@ class TopicEstimator(
         ):
             validate_data(self, X, reset=False, skip_check_array=True)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_sharded"}
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def checkpoint_for(model: object, folder: AnyPath | None) -> Checkpoint | None:
+    if folder is not None and not getattr(model, "_is_resumable", False):
+        raise ValueError("Checkpoints are for LDA, PLSA and the mixture. Leave the folder out.")
+    return None if folder is None else Checkpoint(folder)
 
 
 def checked_topics(n_components: int, n_documents: int, n_words: int) -> int:

@@ -38,6 +38,30 @@ class Counts:
     def n_documents(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def n_entries(self) -> int:
+        return len(self.values)
+
+    @property
+    def n_below_one(self) -> int:
+        return int(np.count_nonzero(self.values < 1))
+
+    @property
+    def sample(self) -> "Counts":
+        """Documents that stand for all, and are in memory."""
+        return self
+
+    in_memory = sample
+
+    @property
+    def digests(self) -> list[int]:
+        return [_core.digest(a.view(np.uint8)) for a in (self.offsets, self.columns, self.values)]
+
+    @property
+    def length_counts(self) -> tuple[Floats, NDArray[np.intp]]:
+        """The distinct lengths of documents, and how many have each."""
+        return np.unique(self.document_lengths, return_counts=True)
+
     @cached_property
     def row_sizes(self) -> NDArray[np.intp]:
         return np.diff(self.offsets).astype(np.intp)
@@ -63,11 +87,24 @@ class Counts:
             offsets.view(np.uintp), self.columns[entries], self.values[entries], self.n_words
         )
 
+    def matrix(self) -> sparse.csr_array:
+        parts = self.values, self.columns, self.offsets.view(np.intp)
+        return sparse.csr_array(parts, (self.n_documents, self.n_words))
+
     def check_fittable(self) -> None:
-        if not len(self.values):
-            raise ValueError("X is all zeros, so there is nothing to fit. It needs word counts.")
-        if self.values.max() < MIN_PEAK:
-            raise ValueError(f"All values in X are below {MIN_PEAK:g}. Scale them up.")
+        check_peak(self.values.max(initial=0))
+
+
+def check_peak(largest_count: float) -> None:
+    if not largest_count:
+        raise ValueError("X is all zeros, so there is nothing to fit. It needs word counts.")
+    if largest_count < MIN_PEAK:
+        raise ValueError(f"All values in X are below {MIN_PEAK:g}. Scale them up.")
+
+
+def check_total(total: float) -> None:
+    if total > MAX_TOTAL:
+        raise ValueError(f"The values in X add up to more than {MAX_TOTAL:g}. Scale them down.")
 
 
 def as_counts(X: Any) -> Counts:
@@ -91,8 +128,7 @@ def as_counts(X: Any) -> Counts:
             f"Negative values in data: {place}. "
             "Topic models need counts; use LSA for signed values."
         )
-    if np.minimum(matrix.data, 2 * MAX_TOTAL).sum() > MAX_TOTAL:
-        raise ValueError(f"The values in X add up to more than {MAX_TOTAL:g}. Scale them down.")
+    check_total(np.minimum(matrix.data, 2 * MAX_TOTAL).sum())
     matrix = matrix.astype(np.float32)
     matrix.eliminate_zeros()
     return Counts.wrap(matrix, matrix.data)

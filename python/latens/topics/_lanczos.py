@@ -5,6 +5,7 @@ block against all earlier ones. It gives up wherever 32 bits or one block's widt
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -37,39 +38,36 @@ def lanczos_svd(
 ) -> tuple[Floats, Floats, Floats] | None:
     """U, the singular values and V of a CSR matrix, or None if they could be inaccurate."""
     scale = float(np.abs(matrix.data).max())
-    algebra = _Algebra(
-        _core.SparseMatrix(Counts.wrap(matrix, matrix.data / scale)), matrix.shape, threads
-    )
-    short = _leading_vectors(algebra, rank, rng)
+    core = _core.SparseMatrix(Counts.wrap(matrix, matrix.data / scale))
+    is_wide = matrix.shape[0] <= matrix.shape[1]
+
+    def times(block: Block, *, to_long_side: bool) -> Block:
+        out = np.empty(((max if to_long_side else min)(matrix.shape), WIDTH), np.float32)
+        core.times(is_wide == to_long_side, block, out, threads)
+        return out
+
+    def there_and_back(block: Block) -> Block:
+        return times(times(block, to_long_side=True), to_long_side=False)
+
+    short = leading_vectors(Algebra(min(matrix.shape), there_and_back, threads), rank, rng)
     if short is None:
         return None
-    long = [algebra.across(block) for block in short]
+    long = [times(block, to_long_side=True) for block in short]
     short_side, long_side = (
         np.hstack(blocks)[:, :rank].astype(np.float64) for blocks in (short, long)
     )
     values = np.sqrt(np.einsum("ij,ij->j", long_side, long_side))
     long_side /= values
-    left, right = (short_side, long_side) if algebra.is_wide else (long_side, short_side)
+    left, right = (short_side, long_side) if is_wide else (long_side, short_side)
     # Values that are all but equal may have changed places.
     return left, np.minimum.accumulate(values * scale), right
 
 
-class _Algebra:
-    def __init__(self, matrix: _core.SparseMatrix, shape: tuple[int, int], threads: int) -> None:
-        self._matrix, self._threads = matrix, threads
-        self.is_wide = shape[0] <= shape[1]
-        self.short, self._long = sorted(shape)
+class Algebra:
+    """On blocks of `side` rows. `there_and_back` multiplies by the matrix and by its transpose."""
 
-    def across(self, block: Block) -> Block:
-        """From the shorter side to the longer."""
-        out = np.empty((self._long, WIDTH), np.float32)
-        self._matrix.times(self.is_wide, block, out, self._threads)
-        return out
-
-    def there_and_back(self, block: Block) -> Block:
-        out = np.empty_like(block)
-        self._matrix.times(not self.is_wide, self.across(block), out, self._threads)
-        return out
+    def __init__(self, side: int, there_and_back: Callable[[Block], Block], threads: int) -> None:
+        self.side, self.there_and_back, self._threads = side, there_and_back, threads
 
     def remove(self, basis: Block, block: Block) -> Floats:
         """Takes from `block` its parts along `basis`, and returns their coefficients."""
@@ -78,7 +76,7 @@ class _Algebra:
         return coefficients
 
     def combine(self, basis: Block, coefficients: NDArray[np.floating]) -> Block:
-        out = np.zeros((self.short, WIDTH), np.float32)
+        out = np.zeros((self.side, WIDTH), np.float32)
         _core.subtract(basis, np.ascontiguousarray(-coefficients, np.float32), out, self._threads)
         return out
 
@@ -89,9 +87,9 @@ class _Algebra:
         return self.combine(block, np.linalg.inv(triangle)), triangle
 
 
-def _leading_vectors(algebra: _Algebra, rank: int, rng: np.random.Generator) -> list[Block] | None:
-    n_blocks = min(basis_limit(rank), algebra.short) // WIDTH
-    basis = np.empty((n_blocks, algebra.short, WIDTH), np.float32)
+def leading_vectors(algebra: Algebra, rank: int, rng: np.random.Generator) -> list[Block] | None:
+    n_blocks = min(basis_limit(rank), algebra.side) // WIDTH
+    basis = np.empty((n_blocks, algebra.side, WIDTH), np.float32)
     projection = np.zeros((n_blocks * WIDTH, n_blocks * WIDTH))
     block, _ = algebra.normalise(rng.standard_normal(basis.shape[1:], np.float32))
     next_check = 3.5 * rank + 8 * WIDTH

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import digamma, softmax
 
 from latens._checks import generator, one_of, real_number, thread_count, whole_number
-from latens._em import Problem
+from latens._em import Resumable
 from latens._types import Floats, Seed
 from latens.topics._base import Attributes
 from latens.topics._counts import Counts, as_counts
@@ -17,6 +17,7 @@ from latens.topics._cvb0 import Cvb0, can_store, warm_starts
 from latens.topics._iterative import IterativeEstimator
 from latens.topics._priors import USUAL_ETA, Priors, checked_priors, is_zero
 from latens.topics._probabilistic import FoldIn
+from latens.topics._sharded_counts import ShardedCounts
 from latens.topics._starts import Start
 from latens.topics._task import Task
 from latens.topics._variational import Batch, Online, Pace
@@ -48,7 +49,8 @@ class LDA(IterativeEstimator):
     method : {"auto", "cvb0", "cvb0-stateless", "variational", "online"}
         "cvb0" is collapsed variational inference, which stores two bytes for each nonzero count
         and topic. "cvb0-stateless" stores none, and needs more sweeps. "auto" is the first until
-        that store would pass 2 GiB. "variational" is batch variational EM, and "online" the same
+        that store would pass 2 GiB. A fit in shards always uses the second.
+        "variational" is batch variational EM, and "online" the same
         with an update after every `batch_size` documents.
     doc_topic_prior : float, array (topics,), "auto" or "symmetric"
         α. "auto" learns one value a topic, and "symmetric" one for all.
@@ -178,7 +180,7 @@ class LDA(IterativeEstimator):
         if not self.__sklearn_is_fitted__():
             counts = as_counts(X)
             counts.check_fittable()
-            task = self._task(counts)
+            task = self._task(counts, generator(self.random_state))
             online = self._online(task, self._priors(task, "online"), task.starts(normalised=False))
             found = online.take_in(
                 0,
@@ -251,11 +253,17 @@ class LDA(IterativeEstimator):
 
     def _method(self, task: Task) -> str:
         method = one_of("method", self.method, METHODS)
+        if method == "cvb0" and isinstance(task.counts, ShardedCounts):
+            return "cvb0-stateless"
         if method != "auto":
             return method
         if is_zero(self.topic_word_prior):
             return "variational"
         return "cvb0" if can_store(task) else "cvb0-stateless"
+
+    def _needs_every_document(self) -> str | None:
+        is_online = one_of("method", self.method, METHODS) == "online"
+        return 'method="online"' if is_online else super()._needs_every_document()
 
     def _before_fitting(self, task: Task) -> Attributes:
         seen = task.counts.n_documents, float(task.counts.word_totals.sum())
@@ -268,7 +276,7 @@ class LDA(IterativeEstimator):
             "_seen": seen,
         }
 
-    def _problem(self, task: Task) -> Problem[Attributes]:
+    def _problem(self, task: Task) -> Resumable[Attributes]:
         method = self._method(task)
         priors = self._priors(task, method)
         if method not in VARIATIONAL:

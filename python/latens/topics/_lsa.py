@@ -11,8 +11,10 @@ from latens._em import Schedule, run_em
 from latens._ranking import Match, best_matches, cosines
 from latens._types import Floats, Seed
 from latens.topics._als import Als, EveryEntry, WeightedEntries, choose_ridge
-from latens.topics._base import TopicEstimator, checked_topics
+from latens.topics._base import Attributes, TopicEstimator, checked_topics
 from latens.topics._counts import as_signed
+from latens.topics._sharded_counts import ShardedCounts
+from latens.topics._sharded_svd import sharded_svd
 from latens.topics._svd import truncated_svd
 
 
@@ -90,55 +92,76 @@ class LSA(TopicEstimator):
 
     def fit(self, X: Any, y: object = None, *, weights: Any = None) -> Self:
         """Factor X. `weights` has X's shape, and an entry of weight zero counts as unobserved."""
-        matrix = as_signed(X, may_lack=weights is not None)
-        n_topics = checked_topics(self.n_components, *matrix.shape)
         method = one_of("method", self.method, ("svd", "als"))
         ridge = 0.0 if is_auto(self.ridge) else real_number("ridge", self.ridge, 0, 1e100)
         if method == "svd" and (weights is not None or ridge):
             raise ValueError('weights and ridge need method="als".')
-        entries = EveryEntry(matrix) if weights is None else WeightedEntries(matrix, weights)
-        if not entries.energy:
-            raise ValueError("X is all zeros, so there is nothing to fit.")
-        rank, rng = min(n_topics, *matrix.shape), generator(self.random_state)
-        threads = thread_count(self.n_jobs)
+        data = X.gathered('method="als"') if isinstance(X, ShardedCounts) and method == "als" else X
         with serial_blas():
-            left, values, right = truncated_svd(entries.matrix, rank, rng, threads)
-            explained, converged = [np.square(values).sum()], True
-            if method == "als":
-                # From the SVD with absent entries as zeros, since a random start can stick.
-                start = right * np.sqrt(values)
-                if is_auto(self.ridge):
-                    ridge, start = choose_ridge(entries, start, rng, threads)
-                problem = Als(entries, start, ridge, threads)
-                schedule = Schedule(
-                    whole_number("max_iter", self.max_iter, 1), real_number("tol", self.tol, 0), 1
-                )
-                fit = run_em(problem, schedule, label="LSA", progress=self.progress)
-                (left, values, right), explained, converged = (
-                    fit.parameters,
-                    fit.history,
-                    fit.converged,
-                )
+            if isinstance(data, ShardedCounts):
+                fitted = self._fit_shards(data)
+            else:
+                fitted = self._fit_matrix(data, weights, ridge)
+        self._adopt(X, fitted)
+        return self
+
+    def _fit_shards(self, counts: ShardedCounts) -> Attributes:
+        rank = min(checked_topics(self.n_components, 0, counts.n_words), *counts.shape)
+        _check_energy(counts.energy)
+        values, right = sharded_svd(
+            counts, rank, generator(self.random_state), thread_count(self.n_jobs)
+        )
+        return self._attributes(None, values, right, counts.energy)
+
+    def _fit_matrix(self, X: Any, weights: Any, ridge: float) -> Attributes:
+        matrix = as_signed(X, may_lack=weights is not None)
+        rank = min(checked_topics(self.n_components, *matrix.shape), *matrix.shape)
+        entries = EveryEntry(matrix) if weights is None else WeightedEntries(matrix, weights)
+        _check_energy(entries.energy)
+        rng, threads = generator(self.random_state), thread_count(self.n_jobs)
+        left, values, right = truncated_svd(entries.matrix, rank, rng, threads)
+        if self.method == "svd":
+            return self._attributes(left, values, right, entries.energy)
+        # From the SVD with absent entries as zeros, since a random start can stick.
+        start = right * np.sqrt(values)
+        if is_auto(self.ridge):
+            ridge, start = choose_ridge(entries, start, rng, threads)
+        schedule = Schedule(
+            whole_number("max_iter", self.max_iter, 1), real_number("tol", self.tol, 0), 1
+        )
+        fit = run_em(
+            Als(entries, start, ridge, threads), schedule, label="LSA", progress=self.progress
+        )
+        return self._attributes(*fit.parameters, entries.energy) | {
+            "history_": np.maximum(entries.energy - np.array(fit.history), 0),
+            "converged_": fit.converged,
+            "ridge_": ridge,
+        }
+
+    def _attributes(
+        self, left: Floats | None, values: Floats, right: Floats, energy: float
+    ) -> Attributes:
+        """Those of a plain SVD. It overwrites the factors."""
 
         def padded(array: Floats) -> Floats:
-            widths = [(0, 0)] * (array.ndim - 1) + [(0, n_topics - rank)]
-            return np.ascontiguousarray(np.pad(array, widths) if n_topics > rank else array)
+            lack = self.n_components - len(values)
+            widths = [(0, 0)] * (array.ndim - 1) + [(0, lack)]
+            return np.ascontiguousarray(np.pad(array, widths) if lack else array)
 
-        signs = _signs(right)
+        signs, explained = _signs(right), float(np.square(values).sum())
         right *= signs
-        left *= values * signs
-        total = max(float(np.square(values).sum()), entries.energy)
         fitted = {
             "components_": padded(right).T,
             "singular_values_": padded(values),
-            "doc_topic_": padded(left),
-            "explained_share_": padded(np.square(values) / total),
-            "history_": np.maximum(entries.energy - np.array(explained), 0),
-            "converged_": converged,
-            "ridge_": ridge,
+            "explained_share_": padded(np.square(values) / max(explained, energy)),
+            "history_": np.array([max(energy - explained, 0.0)]),
+            "converged_": True,
+            "ridge_": 0.0,
         }
-        self._adopt(X, fitted)
-        return self
+        if left is not None:
+            left *= values * signs
+            fitted["doc_topic_"] = padded(left)
+        return fitted
 
     def fit_transform(self, X: Any, y: object = None, *, weights: Any = None) -> Floats:
         """`fit`, then `transform`, both with the same weights."""
@@ -168,6 +191,10 @@ class LSA(TopicEstimator):
         return points @ self.components_
 
     @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    @property
     def word_vectors_(self) -> Floats:
         return self.components_.T * self.singular_values_
 
@@ -178,6 +205,11 @@ class LSA(TopicEstimator):
         scores = cosines(vectors, vectors[whole_number("word", word, 0, len(vectors) - 1)])
         scores[word] = -np.inf
         return best_matches(scores, n)
+
+
+def _check_energy(energy: float) -> None:
+    if not energy:
+        raise ValueError("X is all zeros, so there is nothing to fit.")
 
 
 def _signs(columns: Floats) -> Floats:

@@ -13,6 +13,7 @@ from latens.topics._cvb0 import warm_starts
 from latens.topics._iterative import IterativeEstimator
 from latens.topics._priors import HIGHEST, USUAL_ALPHA, USUAL_ETA, token_weight
 from latens.topics._probabilistic import FoldIn
+from latens.topics._solver import SolverProblem, solver_for
 from latens.topics._task import Task
 
 # Jeffreys's prior. With less, a document's own rare words hold it in the topic it started in.
@@ -102,27 +103,34 @@ class MixtureOfUnigrams(IterativeEstimator):
         return rng.multinomial(1, self.weights_, n_documents).astype(np.float64)
 
 
-class _Em:
+class _Em(SolverProblem):
+    _lasting = ("_weights", "_log_prior")
+
     def __init__(self, task: Task, smoothing: float, weight: float) -> None:
         self._task = task
         alpha, eta = np.full(task.n_topics, USUAL_ALPHA * weight), np.array(USUAL_ETA * weight)
         self._starts = warm_starts(task, alpha, eta) if task.init is None else task.starts()
-        self._solver = _core.Mixture(
-            task.counts, task.n_topics, smoothing, task.pseudo_counts(), task.threads
-        )
-        self.n_shards = self._solver.n_shards
+        self._solver = solver_for(task, _core.Mixture, task.pseudo_counts(), smoothing)
 
     def start(self) -> None:
-        self._log_prior = self._solver.start(next(self._starts))
+        doc_topic, word_topic = start = next(self._starts)
+        self._log_prior: float = self._solver.start(start)
+        # A start in shards has no documents.
+        sizes = np.asarray(doc_topic if np.size(doc_topic) else word_topic).sum(axis=0)
+        self._weights = sizes / sizes.sum()
 
-    def expect(self, shard: int) -> float:
-        return self._solver.expect(shard) + (0 if shard else self._log_prior)
+    def expect(self) -> float:
+        log_likelihood, sizes = self._solver.expect(self._weights.tolist())
+        self._sizes = np.array(sizes)
+        return log_likelihood + self._log_prior
 
     def maximise(self) -> None:
-        self._log_prior = self._solver.maximise()
+        self._log_prior = self._solver.core.maximise()
+        self._weights = self._sizes / self._sizes.sum()
 
     def parameters(self) -> Attributes:
-        order, attributes = self._task.export(self._solver)
-        weights = np.array(self._solver.topic_weights)[order]
-        attributes["doc_topic_"][self._task.counts.row_sizes == 0] = weights
-        return attributes | {"weights_": weights}
+        order, attributes = self._solver.export()
+        if "doc_topic_" in attributes:
+            is_empty = self._task.counts.in_memory.row_sizes == 0
+            attributes["doc_topic_"][is_empty] = self._weights[order]
+        return attributes | {"weights_": self._weights[order]}

@@ -9,7 +9,9 @@ from latens import _core
 from latens._types import Floats, Seed
 from latens.topics._base import Attributes
 from latens.topics._iterative import AUTO_TOL, IterativeEstimator
+from latens.topics._on_demand import OnDemand, length_shares
 from latens.topics._probabilistic import FoldIn
+from latens.topics._solver import SolverProblem, solver_for
 from latens.topics._task import Task
 
 
@@ -65,10 +67,10 @@ class PLSA(IterativeEstimator):
            [0.  , 0.  , 0.25, 0.75]])
     """
 
-    _state: ClassVar[Mapping[str, Any]] = {**IterativeEstimator._state, "doc_prob_": "D"}
+    _document_state: ClassVar[Mapping[str, Any]] = {"doc_topic_": "DK", "doc_prob_": "D"}
     _most_starts = 64
 
-    doc_prob_: Floats
+    doc_prob_ = OnDemand(length_shares)
 
     def __init__(
         self,
@@ -114,23 +116,24 @@ class PLSA(IterativeEstimator):
         return self.doc_topic_[rng.choice(len(self.doc_prob_), n_documents, p=self.doc_prob_)]
 
 
-class _Em:
+class _Em(SolverProblem):
     def __init__(self, task: Task) -> None:
         self._task, self._starts = task, task.starts()
-        self._solver = _core.Plsa(task.counts, task.n_topics, task.pseudo_counts(), task.threads)
-        self.n_shards = self._solver.n_shards
+        self._solver = solver_for(task, _core.Plsa, task.pseudo_counts())
 
     def start(self) -> None:
         self._solver.start(next(self._starts))
 
-    def expect(self, shard: int) -> float:
-        return self._solver.expect(shard)
+    def expect(self) -> float:
+        return self._solver.expect()[0]
 
     def maximise(self) -> None:
-        self._solver.maximise()
+        self._solver.core.maximise()
 
     def parameters(self) -> Attributes:
-        _, attributes = self._task.export(self._solver)
-        lengths = self._task.counts.document_lengths
-        attributes["doc_topic_"][lengths == 0] = attributes["topic_prob_"]
-        return attributes | {"doc_prob_": lengths / lengths.sum()}
+        _, attributes = self._solver.export()
+        if "doc_topic_" in attributes:
+            lengths = self._task.counts.in_memory.document_lengths
+            attributes["doc_topic_"][lengths == 0] = attributes["topic_prob_"]
+            attributes["doc_prob_"] = lengths / lengths.sum()
+        return attributes

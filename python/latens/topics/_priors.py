@@ -9,7 +9,7 @@ from scipy.special import digamma
 
 from latens._checks import is_auto
 from latens._types import Floats
-from latens.topics._counts import Counts
+from latens.topics._sharded_counts import AnyCounts
 
 LOWEST, HIGHEST = 1e-8, 1e8
 # Learning begins here, and a corpus too small to say otherwise stays near.
@@ -41,7 +41,7 @@ class Priors:
         }
 
 
-def checked_priors(alpha: Any, eta: Any, counts: Counts, n_topics: int) -> Priors:
+def checked_priors(alpha: Any, eta: Any, counts: AnyCounts, n_topics: int) -> Priors:
     is_symmetric = isinstance(alpha, str) and alpha == "symmetric"
     learns_alpha, learns_eta = is_symmetric or is_auto(alpha), is_auto(eta)
     weight = token_weight(counts) if learns_alpha or learns_eta else 1
@@ -76,13 +76,13 @@ def _given(name: str, prior: Any, *shapes: tuple[int, ...]) -> Floats:
     return values.astype(np.float64)
 
 
-def token_weight(counts: Counts) -> float:
+def token_weight(counts: AnyCounts) -> float:
     """One for counts. For weights such as TF-IDF, mostly below one, the size of a typical entry.
 
     Weights do not tell how often a topic repeats, so priors cannot be learned from them.
     """
-    are_weights = 2 * np.count_nonzero(counts.values < 1) > len(counts.values)
-    return max(float(np.median(counts.values)), LOWEST / USUAL_ETA) if are_weights else 1
+    are_weights = 2 * counts.n_below_one > counts.n_entries
+    return max(float(np.median(counts.sample.values)), LOWEST / USUAL_ETA) if are_weights else 1
 
 
 def next_prior(draws: Any, opportunities: float, usual: float) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -22,6 +22,13 @@ class HeldOut(NamedTuple):
 
     log_likelihood: Floats
     n_tokens: Floats
+
+
+def mean_score(parts: Iterable[HeldOut]) -> float:
+    log_likelihood, n_tokens = np.sum([np.sum(part, axis=1) for part in parts], axis=0)
+    if not n_tokens:
+        raise ValueError("X has too few tokens of words seen in training to score any.")
+    return float(log_likelihood / n_tokens)
 
 
 class FoldIn(NamedTuple):
@@ -59,6 +66,10 @@ class ProbabilisticEstimator(TopicEstimator):
     def components_(self) -> Floats:
         return self.topic_word_
 
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.topic_word_)
+
     def transform(self, X: Any) -> Floats:
         """Each document's topic shares, with the topics held fixed."""
         counts = self._new_counts(X)
@@ -74,10 +85,7 @@ class ProbabilisticEstimator(TopicEstimator):
 
     def score(self, X: Any, y: object = None) -> float:
         """The mean log-likelihood of a held-out token. Higher is better."""
-        log_likelihood, n_tokens = self.held_out(X)
-        if not n_tokens.any():
-            raise ValueError("X has too few tokens of words seen in training to score any.")
-        return float(log_likelihood.sum() / n_tokens.sum())
+        return mean_score([self.held_out(X)])
 
     def perplexity(self, X: Any) -> float:
         """Held-out perplexity by document completion: `exp(-score(X))`. Lower is better."""
@@ -122,7 +130,8 @@ class ProbabilisticEstimator(TopicEstimator):
 
     def _check_state(self) -> None:
         super()._check_state()
-        for rows in self.topic_word_, self.doc_topic_, self.topic_prob_, self.word_prob_:
+        doc_topic = vars(self).get("doc_topic_", self.topic_prob_)
+        for rows in self.topic_word_, doc_topic, self.topic_prob_, self.word_prob_:
             if (rows < 0).any() or not np.allclose(rows.sum(axis=-1), 1):
                 raise ValueError("its probabilities are negative or do not add up to one")
 

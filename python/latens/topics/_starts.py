@@ -10,6 +10,7 @@ from scipy import sparse
 
 from latens._types import Floats
 from latens.topics._counts import Counts
+from latens.topics._sharded_counts import AnyCounts
 
 # A topic starts as this much of one document's words, added to the corpus's.
 DOCUMENT_WEIGHT = 0.3
@@ -24,31 +25,32 @@ Start: TypeAlias = tuple[int, Counts] | tuple[Floats, Floats]
 
 
 def random_starts(
-    counts: Counts, n_topics: int, seed_words: list[list[int]], rng: np.random.Generator
+    counts: AnyCounts, n_topics: int, seed_words: list[list[int]], rng: np.random.Generator
 ) -> Iterator[Start]:
     """Each topic leans towards one document. Those with more distinct words are likelier.
 
     The first topics lean towards their seed words instead.
     """
-    chances = counts.row_sizes / len(counts.values)
+    sample = counts.sample
+    chances = sample.row_sizes / sample.n_entries
     n_candidates = min(
         CANDIDATES_A_TOPIC * n_topics, MAX_CANDIDATES, int(np.count_nonzero(chances))
     )
     while True:
         if n_candidates > n_topics:
-            candidates = rng.choice(counts.n_documents, n_candidates, replace=False, p=chances)
+            candidates = rng.choice(sample.n_documents, n_candidates, replace=False, p=chances)
             chosen = candidates[_spread_out(_similarities(counts, candidates), n_topics, rng)]
         else:
-            chosen = rng.choice(counts.n_documents, n_topics, p=chances)
+            chosen = rng.choice(sample.n_documents, n_topics, p=chances)
         yield (
             int(rng.integers(2**63)),
-            _leanings(counts, _seeded(counts, counts.take(chosen), seed_words)),
+            _leanings(counts, _seeded(counts, sample.take(chosen), seed_words)),
         )
 
 
-def _similarities(counts: Counts, documents: NDArray[np.int64]) -> Floats:
+def _similarities(counts: AnyCounts, documents: NDArray[np.int64]) -> Floats:
     """Cosines between the documents, with rare words counting for more."""
-    rows = counts.take(documents)
+    rows = counts.sample.take(documents)
     rarity = np.log1p(counts.word_totals.sum() / counts.word_totals[rows.columns])
     weights = np.sqrt(rows.values) * rarity
     vectors = sparse.csr_array((weights, rows.columns, rows.offsets.astype(np.int64)))
@@ -74,33 +76,34 @@ def _spread_out(similarities: Floats, n: int, rng: np.random.Generator) -> list[
     return chosen
 
 
-def _seeded(counts: Counts, rows: Counts, seed_words: list[list[int]]) -> Counts:
+def _seeded(counts: AnyCounts, rows: Counts, seed_words: list[list[int]]) -> Counts:
     """`rows`, with the first ones replaced by the seed words as often as they occur."""
     if not seed_words:
         return rows
     seeds = sparse.lil_array((len(seed_words), counts.n_words))
     for topic, words in enumerate(seed_words):
         seeds[topic, words] = counts.word_totals[words]
-    documents = sparse.csr_array(
-        (rows.values, rows.columns, rows.offsets), (rows.n_documents, rows.n_words)
-    )
-    matrix = sparse.vstack([seeds, documents[len(seed_words) :]], format="csr")
+    matrix = sparse.vstack([seeds, rows.matrix()[len(seed_words) :]], format="csr")
     return Counts.wrap(matrix, matrix.data)
 
 
-def _leanings(counts: Counts, rows: Counts) -> Counts:
+def _leanings(counts: AnyCounts, rows: Counts) -> Counts:
     """How many times likelier each document's words are in it than in the corpus, scaled."""
     in_document = rows.values / np.repeat(rows.document_lengths, rows.row_sizes)
     lift = in_document * counts.word_totals.sum() / counts.word_totals[rows.columns]
     return replace(rows, values=np.minimum(DOCUMENT_WEIGHT * lift, MAX_LEANING).astype(np.float32))
 
 
-def given_start(init: Any, counts: Counts, n_topics: int, normalised: bool) -> Start:
+def is_pair(init: Any) -> bool:
+    return isinstance(init, tuple | list) and len(init) == 2 and np.ndim(init[0]) == 2
+
+
+def given_start(init: Any, counts: AnyCounts, n_topics: int, normalised: bool) -> Start:
     """`init` is a topic-word matrix, or a pair of a document-topic and a topic-word matrix."""
-    is_pair = isinstance(init, tuple | list) and len(init) == 2 and np.ndim(init[0]) == 2
-    doc_topic, topic_word = init if is_pair else (np.ones((counts.n_documents, n_topics)), init)
+    n_documents = counts.in_memory.n_documents
+    doc_topic, topic_word = init if is_pair(init) else (np.ones((n_documents, n_topics)), init)
     topic_word = _weights(topic_word, "topic-word", (n_topics, counts.n_words))
-    doc_topic = _weights(doc_topic, "document-topic", (counts.n_documents, n_topics))
+    doc_topic = _weights(doc_topic, "document-topic", (n_documents, n_topics))
     topics = topic_word / topic_word.sum(axis=1, keepdims=True)
     if len({topic.tobytes() for topic in topics.astype(np.float32)}) < n_topics:
         raise ValueError(

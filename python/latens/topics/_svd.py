@@ -1,5 +1,6 @@
 """The truncated singular value decomposition, by the fastest method that is accurate."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,20 +23,12 @@ def truncated_svd(
 ) -> tuple[Floats, Floats, Floats]:
     """U, the singular values and V of a CSR matrix, for a `rank` of at most its shorter side."""
     side = min(matrix.shape)
-    if side > max(SMALL_SIDE, LANCZOS_ROOM * rank) and (
-        found := lanczos_svd(matrix, rank, rng, threads)
-    ):
+    if suits_lanczos(side, rank) and (found := lanczos_svd(matrix, rank, rng, threads)):
         return found
     scale = np.abs(matrix.data).max()
     is_wide = matrix.shape[0] == side
     wide = (matrix if is_wide else matrix.T) / scale
-    if side > DIRECT_SIDE and 2 * rank < side:
-        basis = _by_arpack(wide, rank, rng)
-    else:
-        is_dense = wide.nnz > DENSE_SHARE * wide.shape[0] * wide.shape[1]
-        wide = wide.toarray() if is_dense else wide
-        gram = wide @ wide.T if is_dense else (wide @ wide.T).toarray()
-        basis = linalg.eigh(gram, driver="evd")[1][:, -rank:]
+    basis = gram_basis(side, rank, lambda: _gram(wide), lambda x: wide @ (wide.T @ x), rng)
     # Squaring lost the small values, which the matrix itself still has.
     long_side, values, rotation = linalg.svd(wide.T @ basis, full_matrices=False)
     long_side, values, short_side = long_side[:, :rank], values[:rank], basis @ rotation[:rank].T
@@ -43,16 +36,41 @@ def truncated_svd(
     return left, values * scale, right
 
 
-def _by_arpack(wide: Any, rank: int, rng: np.random.Generator) -> Floats:
+def suits_lanczos(side: int, rank: int) -> bool:
+    return side > max(SMALL_SIDE, LANCZOS_ROOM * rank)
+
+
+def gram_basis(
+    side: int,
+    rank: int,
+    gram: Callable[[], Floats],
+    gram_times: Callable[[Floats], Floats],
+    rng: np.random.Generator,
+) -> Floats:
+    """The leading eigenvectors of a Gram matrix, from the whole of it or from its products."""
+    if side > DIRECT_SIDE and 2 * rank < side:
+        return _by_arpack(side, rank, gram_times, rng)
+    return np.asarray(linalg.eigh(gram(), driver="evd")[1][:, -rank:], np.float64)
+
+
+def _gram(wide: Any) -> Any:
+    if wide.nnz <= DENSE_SHARE * wide.shape[0] * wide.shape[1]:
+        return (wide @ wide.T).toarray()
+    dense = wide.toarray()
+    return dense @ dense.T
+
+
+def _by_arpack(
+    side: int, rank: int, gram_times: Callable[[Floats], Floats], rng: np.random.Generator
+) -> Floats:
     """An orthonormal basis that holds the leading left singular vectors.
 
     ARPACK can miss copies of a repeated value, so it is asked again about what it has not found.
     """
-    side = wide.shape[0]
     basis, found = np.empty((side, 0)), np.empty(0)
 
     def on_the_rest(vector: Any) -> Any:
-        product = wide @ (wide.T @ (vector - basis @ (basis.T @ vector)))
+        product = gram_times(vector - basis @ (basis.T @ vector))
         # Adding the vector itself keeps this from being zero, which ARPACK refuses.
         return product - basis @ (basis.T @ product) + vector
 

@@ -1,29 +1,23 @@
-"""What one fit is asked to do, and the reading of its result."""
+"""What one fit is asked to do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from latens._checks import whole_number
 from latens._types import Floats
-from latens.topics._base import Attributes
-from latens.topics._counts import Counts
+from latens.topics._sharded_counts import AnyCounts
 from latens.topics._starts import Start, given_start, random_starts
 
 # A seed word's pseudo-count in its topic, as a share of its count in the corpus.
 SEED_WEIGHT = 0.5
 
 
-class Solver(Protocol):
-    def export_documents(self, order: Sequence[int], out: Floats) -> None: ...
-    def export_words(self, order: Sequence[int], out: Floats) -> None: ...
-
-
 @dataclass(frozen=True)
 class Task:
-    counts: Counts
+    counts: AnyCounts
     n_topics: int
     init: Any
     # The columns that each of the first topics is tied to.
@@ -46,33 +40,8 @@ class Task:
             pseudo_counts[words, topic] = SEED_WEIGHT * self.counts.word_totals[words]
         return pseudo_counts if eta is None else (pseudo_counts.T + (eta - eta.min())).T
 
-    def read(self, solver: Solver, order: Sequence[int]) -> tuple[Floats, Floats]:
-        """The solver's document and word probabilities, with one column a topic."""
-        doc_topic = np.empty((self.counts.n_documents, self.n_topics))
-        word_topic = np.empty((self.counts.n_words, self.n_topics))
-        solver.export_documents(order, doc_topic)
-        solver.export_words(order, word_topic)
-        return doc_topic, word_topic
 
-    def export(self, solver: Solver, *, reorder: bool = True) -> tuple[list[int], Attributes]:
-        """The solver's topics by falling share of the corpus, and its parameters in that order."""
-        doc_topic = np.empty((self.counts.n_documents, self.n_topics))
-        solver.export_documents(range(self.n_topics), doc_topic)
-        # Not a matrix product, whose rounding would depend on the BLAS's threads.
-        sizes = np.einsum("d,dk->k", self.counts.document_lengths, doc_topic)
-        order = np.argsort(-sizes, kind="stable").tolist() if reorder else [*range(self.n_topics)]
-        del doc_topic
-        doc_topic, word_topic = self.read(solver, order)
-        return order, {
-            "doc_topic_": doc_topic,
-            "topic_word_": word_topic.T,
-            "topic_prob_": sizes[order] / sizes.sum(),
-            "word_prob_": self.counts.word_totals / self.counts.word_totals.sum(),
-            "seed_topics_": [order.index(topic) for topic in range(len(self.seed_words))],
-        }
-
-
-def checked_seed_words(seed_words: Any, counts: Counts, n_topics: int) -> list[list[int]]:
+def checked_seed_words(seed_words: Any, counts: AnyCounts, n_topics: int) -> list[list[int]]:
     if seed_words is None:
         return []
     if not isinstance(seed_words, list | tuple) or any(np.ndim(group) != 1 for group in seed_words):

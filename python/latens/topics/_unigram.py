@@ -8,9 +8,9 @@ from scipy.special import xlogy
 
 from latens._checks import real_number
 from latens._types import Floats
-from latens.topics._counts import as_counts
 from latens.topics._priors import HIGHEST
 from latens.topics._probabilistic import FoldIn, ProbabilisticEstimator
+from latens.topics._sharded_counts import as_training_counts
 
 
 class Unigram(ProbabilisticEstimator):
@@ -36,18 +36,18 @@ class Unigram(ProbabilisticEstimator):
     def fit(self, X: Any, y: object = None) -> Self:
         """Count the words."""
         prior = real_number("topic_word_prior", self.topic_word_prior, 0, HIGHEST)
-        counts = as_counts(X)
-        counts.check_fittable()
+        counts = as_training_counts(X)
         totals = counts.word_totals
         words = (totals + prior) / (totals + prior).sum()
         fitted = {
             "topic_word_": words[np.newaxis],
-            "doc_topic_": np.ones((counts.n_documents, 1)),
             "topic_prob_": np.ones(1),
             "word_prob_": totals / totals.sum(),
             "history_": np.array([xlogy(totals, words).sum()]),
             "converged_": True,
         }
+        if counts is counts.in_memory:
+            fitted["doc_topic_"] = np.ones((counts.n_documents, 1))
         self._adopt(X, fitted)
         return self
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -13,6 +13,7 @@ from latens._types import Floats
 from latens.topics._base import Attributes
 from latens.topics._dirichlet import likeliest, log_normaliser
 from latens.topics._priors import LOWEST, Priors
+from latens.topics._solver import SolverProblem, solver_for
 from latens.topics._starts import Start
 from latens.topics._task import Task
 
@@ -29,8 +30,10 @@ class Pace(NamedTuple):
     offset: float
 
 
-class Batch:
+class Batch(SolverProblem):
     """The E-step is over the whole corpus. Neither it nor the M-step can lower the bound."""
+
+    _lasting: ClassVar[tuple[str, ...]] = ("_alpha", "_eta", "_totals", "_terms", "_gamma")
 
     def __init__(
         self,
@@ -47,35 +50,31 @@ class Batch:
             )
         self._task, self._priors, self._starts = task, priors, starts
         self._pseudo_counts = task.pseudo_counts(priors.eta)
-        self._solver = _core.Variational(
-            task.counts, task.n_topics, batch_size, patience, self._pseudo_counts, task.threads
+        self._solver = solver_for(
+            task, _core.Variational, self._pseudo_counts, batch_size, patience
         )
-        self.n_shards = self._solver.n_shards
         self._bound = 0.0
 
     def start(self) -> None:
         self._alpha, self._eta = self._priors.alpha, float(self._priors.eta.min())
-        self._solver.set_priors(self._alpha.tolist(), self._eta)
-        self._solver.start(next(self._starts))
+        self._totals = np.array(self._solver.start(next(self._starts)))
         self._log_sums = np.zeros(self._task.n_topics)
         self._gamma: Literal["previous", "even", "better"]
         self._gamma = "even" if self._task.init is None else "previous"
         self._read_words()
 
-    def expect(self, shard: int) -> float:
-        bound, log_sums = self._solver.expect(shard, self._gamma)
-        self._log_sums += log_sums
-        self._bound = bound + (self._bound if shard else self._prior_terms())
-        return bound if shard else self._bound
+    def expect(self) -> float:
+        self._bound = self._prior_terms() + self._infer(None)
+        return self._bound
 
     def maximise(self) -> None:
-        self._solver.update(1, 1)
+        self._update(step=1, scale=1)
         self._gamma = "better"
         self._read_words()
         self._learn_priors(step=1)
 
     def parameters(self, *, reorder: bool = True) -> Attributes:
-        order, attributes = self._task.export(self._solver, reorder=reorder)
+        order, attributes = self._solver.export(reorder=reorder)
         return (
             attributes
             | self._priors.export(order, self._alpha, self._eta)
@@ -85,10 +84,19 @@ class Batch:
             }
         )
 
+    def _infer(self, batch: int | None) -> float:
+        """The E-step, on one batch or on all. Returns the documents' part of the bound."""
+        by_topic = self._alpha.tolist(), self._totals.tolist()
+        bound, log_sums = self._solver.expect(batch, *by_topic, self._eta > 0, self._gamma)
+        self._log_sums += log_sums
+        return bound
+
+    def _update(self, step: float, scale: float) -> None:
+        self._totals = np.array(self._solver.core.update(self._eta, step, scale))
+
     def _read_words(self) -> None:
-        self._totals = np.array(self._solver.topic_totals)
-        if self._eta:
-            self._digamma_sums, self._remainders = np.array(self._solver.word_terms())
+        """For each topic, the sum of ψ(λ), and what else the bound needs of λ."""
+        self._terms = np.array(self._solver.core.word_terms() if self._eta else ())
 
     def _learn_priors(self, step: float) -> None:
         mean_logs = self._log_sums / self._task.counts.n_documents
@@ -100,10 +108,9 @@ class Batch:
             self._alpha = likeliest(self._alpha, target, limits=LIMITS)
         if self._priors.learns_eta and self._pseudo_counts is None:
             n_words = self._task.counts.n_words
-            mean_log = np.mean(self._digamma_sums / n_words - digamma(self._totals), keepdims=True)
+            mean_log = np.mean(self._terms[0] / n_words - digamma(self._totals), keepdims=True)
             best = likeliest(np.array([self._eta]), mean_log, repeats=n_words, limits=LIMITS)
             self._eta += step * (float(best[0]) - self._eta)
-        self._solver.set_priors(self._alpha.tolist(), self._eta)
 
     def _prior_terms(self) -> float:
         """The parts of the bound that belong to no document: α's constant, and -KL(q(β) ‖ p(β))."""
@@ -117,7 +124,8 @@ class Batch:
         else:
             prior_totals += self._pseudo_counts.sum(axis=0)
             bound += gammaln(prior_totals).sum() - gammaln(self._pseudo_counts + self._eta).sum()
-        by_topic = self._remainders + self._eta * self._digamma_sums - totals
+        digamma_sums, remainders = self._terms
+        by_topic = remainders + self._eta * digamma_sums - totals
         return float(
             bound + np.sum(by_topic - gammaln(totals) + (totals - prior_totals) * digamma(totals))
         )
@@ -125,6 +133,8 @@ class Batch:
 
 class Online(Batch):
     """λ moves after every batch of documents. An iteration is one pass over them all."""
+
+    _lasting = (*Batch._lasting, "_updates", "_has_begun")
 
     def __init__(
         self,
@@ -137,18 +147,20 @@ class Online(Batch):
         # In a corpus sorted by subject, later batches would undo what earlier ones taught.
         self._shuffled = task.rng.permutation(task.counts.n_documents)
         self._pace = pace
-        shuffled = replace(task, counts=task.counts.take(self._shuffled))
+        self._batches = range(math.ceil(task.counts.n_documents / pace.batch_size))
+        shuffled = replace(task, counts=task.counts.in_memory.take(self._shuffled))
         super().__init__(shuffled, priors, starts, patience, pace.batch_size)
 
     def start(self) -> None:
         super().start()
         self._gamma, self._updates, self._has_begun = "even", 0.0, False
 
-    def expect(self, shard: int) -> float:
+    def expect(self) -> float:
         # The driver scores the start, which here would be a whole pass that it did not count.
         if not self._has_begun:
             return -math.inf
-        return self._learn_from(shard, self._task.counts.n_documents)
+        of_priors, total = self._prior_terms(), self._task.counts.n_documents
+        return of_priors + math.fsum(self._learn_from(batch, total) for batch in self._batches)
 
     def maximise(self) -> None:
         if self._has_begun:
@@ -159,31 +171,30 @@ class Online(Batch):
     def parameters(self, *, reorder: bool = True) -> Attributes:
         # The history is of a moving model. One more pass gives the γ and the bound of the last.
         self._read_words()
-        for shard in range(self.n_shards):
-            super().expect(shard)
+        super().expect()
         return self._in_order(reorder)
 
     def take_in(self, updates: float, total_documents: float, *, reorder: bool) -> Attributes:
         """One pass over these documents, as part of a stream that has had `updates` already."""
         self.start()
         self._updates = updates
-        kept = 1.0
-        for shard in range(self.n_shards):
-            self._learn_from(shard, total_documents)
+        self._bound, kept = self._prior_terms(), 1.0
+        for batch in self._batches:
+            self._bound += self._learn_from(batch, total_documents)
             kept *= 1 - self._step
         self._read_words()
         self._learn_priors(step=1 - kept)
         return self._in_order(reorder)
 
-    def _learn_from(self, shard: int, total_documents: float) -> float:
-        bound = super().expect(shard)
+    def _learn_from(self, batch: int, total_documents: float) -> float:
+        bound = self._infer(batch)
         size, decay, offset = self._pace
-        in_batch = min(size, self._task.counts.n_documents - shard * size)
+        in_batch = min(size, self._task.counts.n_documents - batch * size)
         # Part of a batch is part of a step, or a single document could undo the model.
         part = in_batch / min(size, total_documents)
         self._updates += part
         self._step = min(part * (offset + self._updates) ** -decay, 1)
-        self._solver.update(self._step, total_documents / in_batch)
+        self._update(self._step, total_documents / in_batch)
         return bound
 
     def _in_order(self, reorder: bool) -> Attributes:

@@ -52,13 +52,13 @@ mod _core {
     const MAX_TAGS: usize = latens_core::tagging::MAX_TAGS;
 
     #[pymodule_export]
-    use crate::text::{Census, Counter, TermRules, fold_word, stop_word_lists};
+    use crate::text::{Census, Counter, TermRules, digest_terms, fold_word, stop_word_lists};
 
     #[pymodule_export]
     use crate::topics::inference::{co_occurrences, complete, fold_in};
 
     #[pymodule_export]
-    use crate::topics::lsa::{SparseMatrix, least_squares, project, subtract};
+    use crate::topics::lsa::{SparseMatrix, add_gram_product, least_squares, project, subtract};
 
     #[pymodule_export]
     use crate::topics::solvers::{Cvb0, Mixture, Plsa, Variational};
@@ -74,6 +74,13 @@ mod _core {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// A 64-bit checksum, the same on every machine.
+    #[pyfunction]
+    fn digest(py: Python, bytes: numpy::PyReadonlyArray1<u8>) -> PyResult<u64> {
+        let bytes = bytes.as_slice()?;
+        Ok(py.detach(|| latens_core::packing::digest(bytes)))
+    }
 
     /// The cores that this process may use, within its affinity mask and container quota.
     #[pyfunction]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use latens_core::packing::digest;
 use latens_core::ragged::Ragged;
 use latens_core::text::{self, Documents, Text};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
@@ -62,6 +63,14 @@ pub fn substring<'py>(
 #[pyfunction]
 pub fn fold_word(word: &Bound<PyString>) -> String {
     text::fold_word(&word.to_string_lossy())
+}
+
+#[pyfunction]
+pub fn digest_terms<'py>(py: Python<'py>, terms: Vec<Bound<PyString>>) -> Array<'py, u64> {
+    let digests = terms
+        .iter()
+        .map(|term| digest(term.to_string_lossy().as_bytes()));
+    PyArray1::from_iter(py, digests)
 }
 
 #[pyfunction]

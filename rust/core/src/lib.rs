@@ -5,6 +5,7 @@ pub mod edit;
 pub mod error;
 pub mod hmm;
 pub mod order;
+pub mod packing;
 pub mod parallel;
 pub mod ragged;
 mod random;

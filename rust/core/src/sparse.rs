@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Result, require};
+use crate::packing::verbatim;
 
 /// A borrowed matrix whose offsets and columns are known to be in range.
 #[derive(Clone, Copy)]
@@ -175,9 +178,13 @@ impl<'a> Counts<'a> {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct OwnedCounts {
+    #[serde(with = "verbatim")]
     offsets: Vec<usize>,
+    #[serde(with = "verbatim")]
     columns: Vec<u32>,
+    #[serde(with = "verbatim")]
     values: Vec<f32>,
     n_columns: usize,
 }

@@ -7,7 +7,7 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
-use crate::call::{detached, level};
+use crate::call::{detached, level, raise};
 use crate::sparse::Csr;
 
 fn rows<'a>(blocks: &'a PyReadonlyArrayDyn<f32>) -> PyResult<&'a [Lanes]> {
@@ -42,6 +42,23 @@ impl SparseMatrix {
             self.0.times(workers, level, transposed, block, out)
         })
     }
+}
+
+#[pyfunction]
+pub fn add_gram_product(
+    py: Python,
+    matrix: Csr,
+    block: PyReadonlyArrayDyn<f32>,
+    mut sums: PyReadwriteArray2<f32>,
+) -> PyResult<()> {
+    let (level, matrix, block, sums) = (
+        level()?,
+        matrix.counts()?,
+        rows(&block)?,
+        rows_mut(&mut sums)?,
+    );
+    py.detach(|| lsa::add_gram_product(level, matrix, block, sums))
+        .map_err(raise)
 }
 
 #[pyfunction]

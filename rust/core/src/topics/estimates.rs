@@ -9,48 +9,40 @@ use crate::parallel::Workers;
 pub struct Estimates<'a> {
     documents: &'a Table,
     words: &'a Table,
-    alpha: Vec<f64>,
-    eta: f64,
 }
 
 impl<'a> Estimates<'a> {
     pub(super) fn new(documents: &'a Table, words: &'a Table) -> Self {
-        Self {
-            documents,
-            words,
-            alpha: vec![0.0; words.layout.n_topics],
-            eta: 0.0,
-        }
+        Self { documents, words }
     }
 
-    /// For tables of counts, to which the priors have yet to be added.
-    pub(super) fn smoothed(self, alpha: &[f64], eta: f64) -> Self {
-        Self {
-            alpha: alpha.to_vec(),
-            eta,
-            ..self
-        }
-    }
-
-    /// Writes P(z|d).
+    /// Writes P(z|d), with `alpha` added to the table.
     pub fn documents(
         &self,
         workers: Workers,
         order: &[usize],
+        alpha: &[f64],
         out: ArrayViewMut2<f64>,
     ) -> Result<()> {
+        require(alpha.len() == order.len(), "Each topic needs one prior.")?;
         write(workers, self.documents, order, out, |row, out| {
             for (out, &topic) in out.iter_mut().zip(order) {
-                *out = f64::from(row[topic].max(0.0)) + self.alpha[topic];
+                *out = f64::from(row[topic].max(0.0)) + alpha[topic];
             }
             let scale = out.iter().sum::<f64>().recip();
             out.iter_mut().for_each(|out| *out *= scale);
         })
     }
 
-    /// Writes P(w|z), with one row a word.
-    pub fn words(&self, workers: Workers, order: &[usize], out: ArrayViewMut2<f64>) -> Result<()> {
-        let smoothing = self.eta * self.words.n_rows() as f64;
+    /// Writes P(w|z), with one row a word and `eta` added to the table.
+    pub fn words(
+        &self,
+        workers: Workers,
+        order: &[usize],
+        eta: f64,
+        out: ArrayViewMut2<f64>,
+    ) -> Result<()> {
+        let smoothing = eta * self.words.n_rows() as f64;
         let totals = self.words.column_totals(workers)?;
         let scales: Vec<_> = totals
             .iter()
@@ -58,7 +50,7 @@ impl<'a> Estimates<'a> {
             .collect();
         write(workers, self.words, order, out, |row, out| {
             for (out, &topic) in out.iter_mut().zip(order) {
-                *out = (f64::from(row[topic].max(0.0)) + self.eta) * scales[topic];
+                *out = (f64::from(row[topic].max(0.0)) + eta) * scales[topic];
             }
         })
     }

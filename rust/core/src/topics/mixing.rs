@@ -4,6 +4,7 @@
 //! topic z expects `own[i][z] * sum_j n[i][j] / p * others[j][z]` of row i's counts. The formula
 //! is symmetric: `own` may be the documents and `others` the words, or the other way round.
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, prelude::*};
 
 use crate::simd::{LogSum, four_rows, four_sums, row, weighted_sum};
@@ -14,6 +15,8 @@ use crate::sparse::Row;
 const BATCH: usize = 8;
 
 /// Four entries of one row. In a flat list of these, no branch depends on a row's length.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Quad {
     pub row: u32,
     columns: [u32; 4],

@@ -4,22 +4,20 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::ArrayView2;
 
 use super::estimates::Estimates;
-use super::passes::{Shard, shards};
+use super::passes::{Block, blocks};
+use super::solver::{Arranged, Documents, Solver};
 use super::start::Start;
 use super::table::{FLOOR, Layout, Table, map_rows};
 use crate::error::{Result, require};
+use crate::packing::pack;
 use crate::parallel::Workers;
 use crate::simd::{as_vectors, as_vectors_mut, exponentiate, lanes_of, ln};
-use crate::sparse::Counts;
 
 pub struct Mixture {
     layout: Layout,
-    shards: Vec<Shard>,
+    blocks: Arranged<Vec<Block>>,
     eta: f32,
     pseudo_counts: Option<Table>,
-    /// P(z), and its logarithm as a row
-    topic_weights: Vec<f64>,
-    topic_logs: Table,
     /// P(w|z) before scaling, and its logarithm after
     word_topic: Table,
     word_logs: Table,
@@ -32,32 +30,24 @@ impl Mixture {
     pub fn new(
         workers: Workers,
         level: Level,
-        counts: Counts,
+        documents: Documents,
         n_topics: usize,
         eta: f64,
         pseudo_counts: Option<ArrayView2<f64>>,
     ) -> Result<Self> {
-        let (layout, n_words) = (Layout::new(level, n_topics)?, counts.n_columns());
+        let layout = Layout::new(level, n_topics)?;
+        let blocks = documents.arranged(|counts| blocks(workers, counts, layout))?;
+        let n_words = blocks.n_words;
         Ok(Self {
             layout,
             eta: eta as f32,
             pseudo_counts: Table::optional(workers, pseudo_counts, n_words, layout)?,
-            topic_weights: Vec::new(),
-            topic_logs: Table::zeros(1, layout)?,
             word_topic: Table::zeros(n_words, layout)?,
             word_logs: Table::zeros(n_words, layout)?,
-            doc_topic: Table::zeros(counts.n_rows(), layout)?,
+            doc_topic: Table::zeros(blocks.n_documents, layout)?,
             word_counts: Table::zeros(n_words, layout)?,
-            shards: shards(workers, counts, layout)?,
+            blocks,
         })
-    }
-
-    pub fn n_shards(&self) -> usize {
-        self.shards.len()
-    }
-
-    pub fn topic_weights(&self) -> &[f64] {
-        &self.topic_weights
     }
 
     /// Returns the log prior of the parameters, up to a constant.
@@ -68,28 +58,44 @@ impl Mixture {
         self.take_logs(workers, &totals)
     }
 
-    /// Adds a shard's expected counts to those held, and returns its log-likelihood.
-    pub fn expect(&mut self, workers: Workers, shard: usize) -> Result<f64> {
-        require(shard < self.shards.len(), "There is no such shard.")?;
-        let Shard {
+    /// Gathers the expected counts, given P(z). Returns the log-likelihood, and each topic's
+    /// expected number of documents.
+    pub fn expect(&mut self, workers: Workers, topic_weights: &[f64]) -> Result<(f64, Vec<f64>)> {
+        let layout @ Layout {
+            level,
+            width,
+            n_topics,
+        } = self.layout;
+        require(
+            topic_weights.len() == n_topics,
+            "Each topic needs one weight.",
+        )?;
+        let mut topic_logs: Vec<_> = topic_weights
+            .iter()
+            .map(|weight| weight.ln() as f32)
+            .collect();
+        topic_logs.resize(width, f32::MIN);
+        let mut likelihood = 0.0;
+        for Block {
             documents,
             by_document,
             by_word,
-        } = &self.shards[shard];
-        let layout @ Layout { level, width, .. } = self.layout;
-        let scores = &mut self.doc_topic.cells[documents.start * width..documents.end * width];
-        scores
-            .chunks_exact_mut(width)
-            .for_each(|row| row.copy_from_slice(&self.topic_logs.cells));
-        by_document.add_products(workers, &self.word_logs.cells, scores)?;
-        let likelihood = map_rows(
-            workers,
-            layout,
-            scores,
-            |_, row| dispatch!(level, simd => softmax(simd, row)),
-        )?;
-        by_word.add_products(workers, scores, &mut self.word_counts.cells)?;
-        Ok(likelihood)
+        } in &self.blocks.parts
+        {
+            let scores = &mut self.doc_topic.cells[documents.start * width..documents.end * width];
+            scores
+                .chunks_exact_mut(width)
+                .for_each(|row| row.copy_from_slice(&topic_logs));
+            by_document.add_products(workers, layout, &self.word_logs.cells, scores)?;
+            likelihood += map_rows(
+                workers,
+                layout,
+                scores,
+                |_, row| dispatch!(level, simd => softmax(simd, row)),
+            )?;
+            by_word.add_products(workers, layout, scores, &mut self.word_counts.cells)?;
+        }
+        Ok((likelihood, self.doc_topic.column_totals(workers)?))
     }
 
     /// Returns the log prior of the new parameters, up to a constant.
@@ -112,17 +118,6 @@ impl Mixture {
         let layout @ Layout {
             level, n_topics, ..
         } = self.layout;
-        let sizes = self.doc_topic.column_totals(workers)?;
-        let total: f64 = sizes.iter().sum();
-        self.topic_weights = sizes.iter().map(|size| size / total).collect();
-        let logs: Vec<_> = self
-            .topic_weights
-            .iter()
-            .map(|weight| weight.ln())
-            .collect();
-        self.topic_logs = Table::from_rows(&[&logs], layout)?;
-        self.topic_logs.cells[n_topics..].fill(f32::MIN);
-
         let scales: Vec<_> = totals.iter().map(|total| total.recip()).collect();
         let scales = Table::from_rows(&[&scales], layout)?;
         let Self {
@@ -144,8 +139,34 @@ impl Mixture {
                     .sum::<f64>()
         })
     }
+}
 
-    pub fn estimates(&self) -> Estimates<'_> {
+impl Solver for Mixture {
+    fn packed(&self) -> Result<Vec<u8>> {
+        pack(&self.blocks)
+    }
+
+    fn tables(&mut self) -> Vec<&mut Table> {
+        vec![
+            &mut self.doc_topic,
+            &mut self.word_logs,
+            &mut self.word_topic,
+        ]
+    }
+
+    fn word_counts(&self) -> (&Table, Option<&Table>) {
+        (&self.word_counts, None)
+    }
+
+    fn set_word_counts(
+        &mut self,
+        workers: Workers,
+        fill: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        self.word_counts.update_rows(workers, fill)
+    }
+
+    fn estimates(&self) -> Estimates<'_> {
         Estimates::new(&self.doc_topic, &self.word_topic)
     }
 }

@@ -4,37 +4,40 @@
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
+use serde::{Deserialize, Serialize};
 
 use super::mixing::{Quad, add_factors, add_products, push_quads};
 use super::table::{Layout, TASK_STEPS};
 use crate::error::Result;
+use crate::packing::verbatim;
 use crate::parallel::{Workers, pieces};
 use crate::simd::{LogSum, as_vectors, as_vectors_mut, unrolled};
 use crate::sparse::{Counts, balanced_ranges};
 
-/// Few enough that a shard's documents stay in the cache during the pass by word.
-const ENTRIES_PER_SHARD: usize = 1 << 19;
-/// Enough that a shard's work on its entries outweighs that on the vocabulary.
+/// Few enough that a block's documents stay in the cache during the pass by word.
+const ENTRIES_PER_BLOCK: usize = 1 << 19;
+/// Enough that a block's work on its entries outweighs that on the vocabulary.
 const ENTRIES_PER_WORD: usize = 8;
 /// So that a pass just large enough for threads can be shared evenly.
 const FEWEST_TASKS: usize = 8;
 
-pub struct Shard {
+#[derive(Serialize, Deserialize)]
+pub struct Block {
     pub documents: Range<usize>,
     pub by_document: Pass,
     pub by_word: Pass,
 }
 
-pub fn shard_ranges(counts: Counts) -> Vec<Range<usize>> {
-    let size = ENTRIES_PER_SHARD.max(ENTRIES_PER_WORD * counts.n_columns());
+pub fn block_ranges(counts: Counts) -> Vec<Range<usize>> {
+    let size = ENTRIES_PER_BLOCK.max(ENTRIES_PER_WORD * counts.n_columns());
     balanced_ranges(counts.offsets(), counts.n_entries().div_ceil(size))
 }
 
-pub fn shards(workers: Workers, counts: Counts, layout: Layout) -> Result<Vec<Shard>> {
-    workers.map(shard_ranges(counts), |documents| {
+pub fn blocks(workers: Workers, counts: Counts, layout: Layout) -> Result<Vec<Block>> {
+    workers.map(block_ranges(counts), |documents| {
         let counts = counts.slice(documents.clone());
         let by_word = Pass::new(counts.transposed().view(), layout);
-        Shard {
+        Block {
             documents,
             by_document: Pass::new(counts, layout),
             by_word,
@@ -43,11 +46,18 @@ pub fn shards(workers: Workers, counts: Counts, layout: Layout) -> Result<Vec<Sh
 }
 
 /// Counts in one orientation, cut into tasks.
+#[derive(Serialize, Deserialize)]
 pub struct Pass {
-    layout: Layout,
-    /// Each task's rows, and its entries with the rows counted from the first of those.
-    tasks: Vec<(Range<usize>, Vec<Quad>)>,
+    tasks: Vec<Task>,
     steps: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Task {
+    rows: Range<usize>,
+    /// With the rows counted from the task's first.
+    #[serde(with = "verbatim")]
+    quads: Vec<Quad>,
 }
 
 impl Pass {
@@ -60,53 +70,54 @@ impl Pass {
             (0..)
                 .zip(counts.rows())
                 .for_each(|(index, row)| push_quads(&mut quads, index, row));
-            (rows, quads)
+            Task { rows, quads }
         };
         let tasks = balanced_ranges(counts.offsets(), (steps / TASK_STEPS).max(FEWEST_TASKS))
             .into_iter()
             .map(task)
             .collect();
-        Self {
-            layout,
-            tasks,
-            steps,
-        }
+        Self { tasks, steps }
     }
 
     /// `mixing::add_factors` for all rows. Returns the log-likelihood if `scored`, else zero.
     pub fn add_factors(
         &self,
         workers: Workers,
+        layout @ Layout { level, width, .. }: Layout,
         [own, others]: [&[f32]; 2],
         factors: &mut [f32],
         scored: bool,
     ) -> Result<f64> {
-        let layout @ Layout { level, width, .. } = self.layout;
-        self.sum_tasks(workers, factors, |first, quads, factors| {
+        self.sum_tasks(workers, width, factors, |first, quads, factors| {
             let parameters = [&own[first * width..], others];
             dispatch!(level, simd => run(simd, layout, quads, parameters, factors, scored))
         })
     }
 
     /// Adds the counts times `others` to `sums`.
-    pub fn add_products(&self, workers: Workers, others: &[f32], sums: &mut [f32]) -> Result<()> {
-        let layout = self.layout;
+    pub fn add_products(
+        &self,
+        workers: Workers,
+        layout: Layout,
+        others: &[f32],
+        sums: &mut [f32],
+    ) -> Result<()> {
         let add = |_, quads: &[Quad], sums: &mut [f32]| {
             dispatch!(layout.level, simd => multiply(simd, layout, quads, others, sums));
             0.0
         };
-        self.sum_tasks(workers, sums, add).map(drop)
+        self.sum_tasks(workers, layout.width, sums, add).map(drop)
     }
 
     /// Calls `update` on each row of `table` that has counts, and sums its results times those.
     pub fn weighted_sum(
         &self,
         workers: Workers,
+        Layout { width, .. }: Layout,
         table: &mut [f32],
         update: impl Fn(usize, &mut [f32]) -> f32 + Sync,
     ) -> Result<f64> {
-        let width = self.layout.width;
-        self.sum_tasks(workers, table, |first, quads, cells| {
+        self.sum_tasks(workers, width, table, |first, quads, cells| {
             let weigh = |quads: &[Quad]| {
                 let row = quads[0].row as usize;
                 let total: f64 = quads
@@ -124,19 +135,15 @@ impl Pass {
     fn sum_tasks(
         &self,
         workers: Workers,
+        width: usize,
         table: &mut [f32],
         work: impl Fn(usize, &[Quad], &mut [f32]) -> f64 + Sync,
     ) -> Result<f64> {
-        let cells = pieces(
-            table,
-            self.tasks
-                .iter()
-                .map(|(rows, _)| rows.len() * self.layout.width),
-        );
+        let cells = pieces(table, self.tasks.iter().map(|task| task.rows.len() * width));
         let tasks = self.tasks.iter().zip(cells);
         let sums = workers
             .for_steps(self.steps)
-            .map(tasks, |((rows, quads), cells)| {
+            .map(tasks, |(Task { rows, quads }, cells)| {
                 work(rows.start, quads, cells)
             })?;
         Ok(sums.iter().sum())

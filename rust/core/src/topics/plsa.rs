@@ -6,16 +6,17 @@ use fearless_simd::Level;
 use ndarray::ArrayView2;
 
 use super::estimates::Estimates;
-use super::passes::{Shard, shards};
+use super::passes::{Block, blocks};
+use super::solver::{Arranged, Documents, Solver};
 use super::start::Start;
 use super::table::{FLOOR, Layout, Table};
-use crate::error::{Result, require};
+use crate::error::Result;
+use crate::packing::pack;
 use crate::parallel::Workers;
-use crate::sparse::Counts;
 
 pub struct Plsa {
     layout: Layout,
-    shards: Vec<Shard>,
+    blocks: Arranged<Vec<Block>>,
     /// P(z|d)
     doc_topic: Table,
     /// P(w|z), one row a word
@@ -29,24 +30,21 @@ impl Plsa {
     pub fn new(
         workers: Workers,
         level: Level,
-        counts: Counts,
+        documents: Documents,
         n_topics: usize,
         pseudo_counts: Option<ArrayView2<f64>>,
     ) -> Result<Self> {
         let layout = Layout::new(level, n_topics)?;
+        let blocks = documents.arranged(|counts| blocks(workers, counts, layout))?;
         Ok(Self {
             layout,
-            doc_topic: Table::zeros(counts.n_rows(), layout)?,
-            doc_factors: Table::zeros(counts.n_rows(), layout)?,
-            word_topic: Table::zeros(counts.n_columns(), layout)?,
-            word_factors: Table::zeros(counts.n_columns(), layout)?,
-            pseudo_counts: Table::optional(workers, pseudo_counts, counts.n_columns(), layout)?,
-            shards: shards(workers, counts, layout)?,
+            doc_topic: Table::zeros(blocks.n_documents, layout)?,
+            doc_factors: Table::zeros(blocks.n_documents, layout)?,
+            word_topic: Table::zeros(blocks.n_words, layout)?,
+            word_factors: Table::zeros(blocks.n_words, layout)?,
+            pseudo_counts: Table::optional(workers, pseudo_counts, blocks.n_words, layout)?,
+            blocks,
         })
-    }
-
-    pub fn n_shards(&self) -> usize {
-        self.shards.len()
     }
 
     pub fn start(&mut self, workers: Workers, start: &Start) -> Result<()> {
@@ -58,34 +56,39 @@ impl Plsa {
         self.normalise_words(workers, self.word_topic.column_totals(workers)?)
     }
 
-    /// Adds a shard's factors to those held, and returns its `sum n(d,w) ln P(w|d)`.
-    pub fn expect(&mut self, workers: Workers, shard: usize) -> Result<f64> {
-        require(shard < self.shards.len(), "There is no such shard.")?;
-        let Shard {
+    /// Gathers the factors, and returns `sum n(d,w) ln P(w|d)`.
+    pub fn expect(&mut self, workers: Workers) -> Result<f64> {
+        let (layout, word_topic) = (self.layout, &*self.word_topic.cells);
+        let mut likelihood = 0.0;
+        for Block {
             documents,
             by_document,
             by_word,
-        } = &self.shards[shard];
-        let (doc_topic, word_topic) = (
-            self.doc_topic.rows(documents.clone()),
-            &*self.word_topic.cells,
-        );
-        let doc_factors = &mut self.doc_factors.cells[documents.start * self.layout.width..];
-        by_word.add_factors(
-            workers,
-            [word_topic, doc_topic],
-            &mut self.word_factors.cells,
-            false,
-        )?;
-        by_document.add_factors(workers, [doc_topic, word_topic], doc_factors, true)
+        } in &self.blocks.parts
+        {
+            let doc_topic = self.doc_topic.rows(documents.clone());
+            let doc_factors = &mut self.doc_factors.cells[documents.start * layout.width..];
+            let word_factors = &mut self.word_factors.cells;
+            by_word.add_factors(
+                workers,
+                layout,
+                [word_topic, doc_topic],
+                word_factors,
+                false,
+            )?;
+            likelihood += by_document.add_factors(
+                workers,
+                layout,
+                [doc_topic, word_topic],
+                doc_factors,
+                true,
+            )?;
+        }
+        Ok(likelihood)
     }
 
     pub fn maximise(&mut self, workers: Workers) -> Result<()> {
-        self.doc_topic
-            .update_with(workers, &mut self.doc_factors, |_, row, factors| {
-                absorb(row, factors);
-                normalise(row);
-            })?;
+        self.renew_documents(workers)?;
         let totals = self.word_topic.update_with(
             workers,
             &mut self.word_factors,
@@ -108,8 +111,47 @@ impl Plsa {
                 .for_each(|(cell, scale)| *cell = (*cell * scale).max(FLOOR));
         })
     }
+}
 
-    pub fn estimates(&self) -> Estimates<'_> {
+impl Solver for Plsa {
+    fn packed(&self) -> Result<Vec<u8>> {
+        pack(&self.blocks)
+    }
+
+    fn tables(&mut self) -> Vec<&mut Table> {
+        vec![&mut self.doc_topic, &mut self.word_topic]
+    }
+
+    fn word_counts(&self) -> (&Table, Option<&Table>) {
+        (&self.word_topic, Some(&self.word_factors))
+    }
+
+    fn set_word_counts(
+        &mut self,
+        workers: Workers,
+        fill: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        self.word_factors.update_rows(workers, |word, factors| {
+            fill(word, factors);
+            for (factor, probability) in
+                factors.iter_mut().zip(self.word_topic.rows(word..word + 1))
+            {
+                *factor /= probability.max(FLOOR);
+            }
+        })
+    }
+
+    fn renew_documents(&mut self, workers: Workers) -> Result<()> {
+        let renew = |_, row: &mut [f32], factors: &mut [f32]| {
+            absorb(row, factors);
+            normalise(row);
+        };
+        self.doc_topic
+            .update_with(workers, &mut self.doc_factors, renew)
+            .map(drop)
+    }
+
+    fn estimates(&self) -> Estimates<'_> {
         Estimates::new(&self.doc_topic, &self.word_topic)
     }
 }

@@ -187,6 +187,38 @@ impl Table {
         })
     }
 
+    /// Copies in `source`, or the given `rows` of it. It has no padding.
+    pub fn import(
+        &mut self,
+        workers: Workers,
+        source: ArrayView2<f32>,
+        rows: Option<&[u32]>,
+    ) -> Result<()> {
+        let n_topics = self.layout.n_topics;
+        let has_rows = |rows: &[u32]| rows.iter().all(|&row| (row as usize) < source.nrows());
+        require(
+            (rows.map_or(source.nrows(), <[u32]>::len), source.ncols())
+                == (self.n_rows(), n_topics)
+                && rows.is_none_or(has_rows)
+                && source.is_standard_layout(),
+            "The table has the wrong shape.",
+        )?;
+        let source = source.as_slice().expect("the layout was checked");
+        self.update_rows(workers, |index, cells| {
+            let row = rows.map_or(index, |rows| rows[index] as usize);
+            cells[..n_topics].copy_from_slice(&source[row * n_topics..][..n_topics]);
+            cells[n_topics..].fill(0.0);
+        })
+    }
+
+    /// Copies out the cells, without their padding.
+    pub fn export(&self, out: &mut [f32]) {
+        let rows = self.cells.chunks_exact(self.layout.width);
+        for (out, row) in out.chunks_exact_mut(self.layout.n_topics).zip(rows) {
+            out.copy_from_slice(&row[..out.len()]);
+        }
+    }
+
     pub fn column_totals(&self, workers: Workers) -> Result<Vec<f64>> {
         let (layout, tasks) = (
             self.layout,

@@ -5,14 +5,17 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::ArrayView2;
+use serde::{Deserialize, Serialize};
 
 use super::dirichlet::bound_terms;
 use super::document::{Document, Patience};
 use super::estimates::Estimates;
-use super::passes::{Pass, shard_ranges};
+use super::passes::{Pass, block_ranges};
+use super::solver::{Arranged, Documents, Solver};
 use super::start::Start;
 use super::table::{FLOOR, Layout, TASK_STEPS, TYPICAL_PASSES, Table, add_up};
 use crate::error::{Result, require};
+use crate::packing::pack;
 use crate::parallel::{Workers, pieces};
 use crate::simd::{as_vectors, as_vectors_mut, digamma, exponentiate, lanes_of, ln};
 use crate::sparse::{Counts, OwnedCounts, balanced_ranges};
@@ -29,32 +32,29 @@ pub enum Gamma {
 pub struct Variational {
     layout: Layout,
     patience: Patience,
-    shards: Vec<Shard>,
-    alpha: Vec<f64>,
-    /// Zero for unsmoothed LDA, where λ is expected counts and β is λ normalised.
-    eta: f64,
+    blocks: Arranged<Vec<Block>>,
     pseudo_counts: Option<Table>,
     gamma: Table,
     lambda: Table,
-    topic_totals: Vec<f64>,
     /// exp(E[ln θ]) and exp(E[ln β]), each row over its largest value.
     doc_weights: Table,
     word_weights: Table,
     word_factors: Table,
 }
 
-struct Shard {
+#[derive(Serialize, Deserialize)]
+struct Block {
     documents: Range<usize>,
     counts: OwnedCounts,
     by_word: Pass,
 }
 
 impl Variational {
-    /// Shards hold `batch_size` documents, if that is given.
+    /// Blocks hold `batch_size` documents, if that is given.
     pub fn new(
         workers: Workers,
         level: Level,
-        counts: Counts,
+        documents: Documents,
         n_topics: usize,
         batch_size: Option<usize>,
         patience: Patience,
@@ -65,90 +65,93 @@ impl Variational {
             "A batch needs at least one document.",
         )?;
         let layout = Layout::new(level, n_topics)?;
-        let (n_documents, n_words) = (counts.n_rows(), counts.n_columns());
-        let batches = |size: usize| {
-            (0..n_documents)
-                .step_by(size)
-                .map(|first| first..n_documents.min(first.saturating_add(size)))
-                .collect()
-        };
-        Ok(Self {
-            layout,
-            patience,
-            alpha: vec![1.0; n_topics],
-            eta: 1.0,
-            pseudo_counts: Table::optional(workers, pseudo_counts, n_words, layout)?,
-            gamma: Table::zeros(n_documents, layout)?,
-            lambda: Table::zeros(n_words, layout)?,
-            topic_totals: vec![0.0; n_topics],
-            doc_weights: Table::zeros(n_documents, layout)?,
-            word_weights: Table::zeros(n_words, layout)?,
-            word_factors: Table::zeros(n_words, layout)?,
-            shards: workers.map(
-                batch_size.map_or_else(|| shard_ranges(counts), batches),
+        let blocks = documents.arranged(|counts| {
+            let batches = |size: usize| {
+                (0..counts.n_rows())
+                    .step_by(size)
+                    .map(|first| first..counts.n_rows().min(first.saturating_add(size)))
+                    .collect()
+            };
+            workers.map(
+                batch_size.map_or_else(|| block_ranges(counts), batches),
                 |documents| {
                     let counts = counts.slice(documents.clone());
                     let by_word = Pass::new(counts.transposed().view(), layout);
-                    Shard {
+                    Block {
                         documents,
                         counts: counts.to_owned(),
                         by_word,
                     }
                 },
-            )?,
+            )
+        })?;
+        let (n_documents, n_words) = (blocks.n_documents, blocks.n_words);
+        Ok(Self {
+            layout,
+            patience,
+            blocks,
+            pseudo_counts: Table::optional(workers, pseudo_counts, n_words, layout)?,
+            gamma: Table::zeros(n_documents, layout)?,
+            lambda: Table::zeros(n_words, layout)?,
+            doc_weights: Table::zeros(n_documents, layout)?,
+            word_weights: Table::zeros(n_words, layout)?,
+            word_factors: Table::zeros(n_words, layout)?,
         })
     }
 
-    pub fn n_shards(&self) -> usize {
-        self.shards.len()
-    }
-
-    pub fn set_priors(&mut self, alpha: Vec<f64>, eta: f64) -> Result<()> {
-        require(
-            alpha.len() == self.layout.n_topics,
-            "Each topic needs one prior.",
-        )?;
-        (self.alpha, self.eta) = (alpha, eta);
-        Ok(())
-    }
-
-    /// Takes the start's weights as γ and λ.
-    pub fn start(&mut self, workers: Workers, start: &Start) -> Result<()> {
+    /// Takes the start's weights as γ and λ. Returns the topics' totals of λ.
+    pub fn start(&mut self, workers: Workers, start: &Start) -> Result<Vec<f64>> {
         start.fill(workers, &mut self.gamma, &mut self.lambda)?;
-        self.topic_totals = self.lambda.column_totals(workers)?;
-        self.word_factors.cells.clear(workers)
+        self.word_factors.cells.clear(workers)?;
+        self.lambda.column_totals(workers)
     }
 
-    /// Infers a shard's γ, and adds its expected counts to those held.
+    /// Infers γ for one `batch` or all the documents, and adds their expected counts to those held.
+    /// Unless `smoothed`, λ is expected counts and β is λ normalised.
     ///
-    /// Returns its part of the bound, less the terms in α alone, and its sums of E[ln θ].
+    /// Returns their part of the bound, less the terms in α alone, and their sums of E[ln θ].
     pub fn expect(
         &mut self,
         workers: Workers,
-        shard: usize,
+        batch: Option<usize>,
+        [alpha, topic_totals]: [&[f64]; 2],
+        smoothed: bool,
         from: Gamma,
     ) -> Result<(f64, Vec<f64>)> {
-        require(shard < self.shards.len(), "There is no such shard.")?;
-        let Shard {
+        let (layout, n_blocks) = (self.layout, self.blocks.parts.len());
+        require(
+            batch.is_none_or(|batch| batch < n_blocks),
+            "There is no such batch.",
+        )?;
+        let mut by_topic = Table::from_rows(&[alpha, &[]], layout)?;
+        let totals = Table::from_rows(&[topic_totals], layout)?;
+        let topic_logs = &mut by_topic.cells[layout.width..];
+        dispatch!(layout.level, simd => expected_logs(simd, &totals.cells, smoothed, topic_logs));
+        topic_logs[layout.n_topics..].fill(f32::MAX);
+        let blocks = batch.map_or(0..n_blocks, |batch| batch..batch + 1);
+        let parts =
+            blocks.map(|block| self.expect_block(workers, block, &by_topic, smoothed, from));
+        Ok(in_all(layout, &parts.collect::<Result<Vec<_>>>()?))
+    }
+
+    /// `by_topic` has two rows: α, and what `expected_logs` makes of the topics' totals.
+    fn expect_block(
+        &mut self,
+        workers: Workers,
+        block: usize,
+        by_topic: &Table,
+        smoothed: bool,
+        from: Gamma,
+    ) -> Result<(f64, Vec<f64>)> {
+        let Block {
             documents,
             counts,
             by_word,
-        } = &self.shards[shard];
-        let (
-            layout @ Layout {
-                level,
-                width,
-                n_topics,
-            },
-            counts,
-        ) = (self.layout, counts.view());
-        let by_topic = Table::from_rows(&[&self.alpha, &self.topic_totals], layout)?;
-        let (lambda, smoothed) = (&self.lambda, self.eta > 0.0);
-        let mut topic_logs = Table::zeros(1, layout)?;
-        dispatch!(level, simd => expected_logs(simd, by_topic.rows(1..2), smoothed, &mut topic_logs.cells));
-        topic_logs.cells[n_topics..].fill(f32::MAX);
-        let word_scales = by_word.weighted_sum(workers, &mut self.word_weights.cells, |word, out| {
-            dispatch!(level, simd => weigh_word(simd, lambda.rows(word..word + 1), &topic_logs.cells, smoothed, out))
+        } = &self.blocks.parts[block];
+        let layout @ Layout { level, width, .. } = self.layout;
+        let (counts, lambda) = (counts.view(), &self.lambda);
+        let word_scales = by_word.weighted_sum(workers, layout, &mut self.word_weights.cells, |word, out| {
+            dispatch!(level, simd => weigh_word(simd, lambda.rows(word..word + 1), by_topic.rows(1..2), smoothed, out))
         })?;
 
         let steps = counts.n_entries() * width * TYPICAL_PASSES;
@@ -174,48 +177,83 @@ impl Variational {
             &*self.word_weights.cells,
             self.doc_weights.rows(documents.clone()),
         ];
-        by_word.add_factors(workers, weights, &mut self.word_factors.cells, false)?;
-        let bound = word_scales + parts.iter().map(|(bound, _)| bound).sum::<f64>();
-        Ok((bound, add_up(n_topics, parts.iter().map(|(_, logs)| logs))))
+        by_word.add_factors(
+            workers,
+            layout,
+            weights,
+            &mut self.word_factors.cells,
+            false,
+        )?;
+        let (bound, log_sums) = in_all(layout, &parts);
+        Ok((word_scales + bound, log_sums))
     }
 
     /// Moves λ by `step` towards the prior plus `scale` times the counts held, and clears those.
-    pub fn update(&mut self, workers: Workers, step: f32, scale: f32) -> Result<()> {
-        let (eta, weights, pseudo_counts) =
-            (self.eta as f32, &self.word_weights, &self.pseudo_counts);
-        self.topic_totals =
-            self.lambda
-                .update_with(workers, &mut self.word_factors, |word, lambda, factors| {
-                    for lambda in &mut *lambda {
-                        *lambda = ((1.0 - step) * *lambda + step * eta).max(FLOOR);
+    /// Returns the topics' totals of λ.
+    pub fn update(
+        &mut self,
+        workers: Workers,
+        eta: f32,
+        step: f32,
+        scale: f32,
+    ) -> Result<Vec<f64>> {
+        let (weights, pseudo_counts) = (&self.word_weights, &self.pseudo_counts);
+        self.lambda
+            .update_with(workers, &mut self.word_factors, |word, lambda, factors| {
+                for lambda in &mut *lambda {
+                    *lambda = ((1.0 - step) * *lambda + step * eta).max(FLOOR);
+                }
+                // No weight is zero, so a word has either every factor or none. Most words
+                // are absent from a small batch.
+                if factors[0] > 0.0 {
+                    let counts = factors.iter_mut().zip(weights.rows(word..word + 1));
+                    for (lambda, (factor, weight)) in lambda.iter_mut().zip(counts) {
+                        *lambda += step * scale * (std::mem::take(factor) * weight);
                     }
-                    // No weight is zero, so a word has either every factor or none. Most words
-                    // are absent from a small batch.
-                    if factors[0] > 0.0 {
-                        let counts = factors.iter_mut().zip(weights.rows(word..word + 1));
-                        for (lambda, (factor, weight)) in lambda.iter_mut().zip(counts) {
-                            *lambda += step * scale * (std::mem::take(factor) * weight);
-                        }
-                    }
-                    if let Some(table) = pseudo_counts {
-                        table.add_row(word, step, lambda);
-                    }
-                })?;
-        Ok(())
-    }
-
-    pub fn topic_totals(&self) -> &[f64] {
-        &self.topic_totals
+                }
+                if let Some(table) = pseudo_counts {
+                    table.add_row(word, step, lambda);
+                }
+            })
     }
 
     /// See `dirichlet::bound_terms`.
     pub fn word_terms(&self, workers: Workers) -> Result<[Vec<f64>; 2]> {
         bound_terms(workers, &self.lambda, self.pseudo_counts.as_ref())
     }
+}
 
-    pub fn estimates(&self) -> Estimates<'_> {
+impl Solver for Variational {
+    fn packed(&self) -> Result<Vec<u8>> {
+        pack(&self.blocks)
+    }
+
+    fn tables(&mut self) -> Vec<&mut Table> {
+        vec![&mut self.gamma, &mut self.lambda]
+    }
+
+    fn word_counts(&self) -> (&Table, Option<&Table>) {
+        (&self.word_weights, Some(&self.word_factors))
+    }
+
+    fn set_word_counts(
+        &mut self,
+        workers: Workers,
+        fill: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        self.word_factors
+            .update_rows(workers, |_, factors| factors.fill(1.0))?;
+        self.word_weights.update_rows(workers, fill)
+    }
+
+    fn estimates(&self) -> Estimates<'_> {
         Estimates::new(&self.gamma, &self.lambda)
     }
+}
+
+fn in_all(layout: Layout, parts: &[(f64, Vec<f64>)]) -> (f64, Vec<f64>) {
+    let log_sums = add_up(layout.n_topics, parts.iter().map(|(_, logs)| logs));
+    (parts.iter().map(|(bound, _)| bound).sum(), log_sums)
 }
 
 /// ψ of each parameter of a Dirichlet, or the plain logarithm if there is no smoothing.

@@ -29,7 +29,8 @@ pub struct Rule {
     pub alpha_total: f64,
     /// How much of an entry is left out: one token, or nothing at the start.
     pub left_out: f32,
-    pub count_draws: bool,
+    pub count_alpha_draws: bool,
+    pub count_eta_draws: bool,
 }
 
 impl Rule {

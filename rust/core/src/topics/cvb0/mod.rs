@@ -11,148 +11,198 @@ mod tiles;
 use fearless_simd::Level;
 use ndarray::ArrayView2;
 
+use super::dirichlet::prior_draws;
 use super::estimates::Estimates;
+use super::solver::{Arranged, Documents, Solver};
 use super::start::Start;
-use super::table::{Layout, Table};
-use crate::buffer::Buffer;
+use super::table::{Layout, ROWS_PER_TASK, Table, add_up};
 use crate::error::{Result, require};
+use crate::packing::pack;
 use crate::parallel::Workers;
-use crate::sparse::Counts;
 use kernel::Rule;
-pub use sweep::Statistics;
 use sweep::{TopicCounts, sweep};
 use tiles::Tiles;
 
 pub struct Cvb0 {
     layout: Layout,
-    tiles: Tiles,
+    tiles: Arranged<Tiles>,
     counts: TopicCounts,
     memory: Memory,
-    alpha: Vec<f64>,
-    eta: f64,
-    topic_sizes: Vec<f64>,
     /// The part of the word prior that differs by word or topic. It lives in the word counts.
     pseudo_counts: Option<Table>,
+    /// What `summarise_words` will return, if a sweep has found it on the way.
+    summary: Option<[Vec<f64>; 2]>,
 }
 
 /// How a sweep knows what each entry has contributed to the counts.
 enum Memory {
     /// Every responsibility, packed. The counts are updated in place.
-    Responsibilities(Buffer<f32>),
+    Responsibilities(Table),
     /// The previous sweep's counts, from which responsibilities are estimated again.
     PreviousCounts(TopicCounts),
+}
+
+/// What a sweep needs to know of the priors and of the whole corpus.
+pub struct Smoothing {
+    pub alpha: Vec<f64>,
+    pub eta: f64,
+    /// Each topic's size, plus η for every word.
+    pub topic_totals: Vec<f64>,
+    /// Whether to count the draws from α, and those from η, as learning them needs.
+    pub count_draws: [bool; 2],
 }
 
 impl Cvb0 {
     pub fn new(
         workers: Workers,
         level: Level,
-        counts: Counts,
+        documents: Documents,
         n_topics: usize,
         store_responsibilities: bool,
         pseudo_counts: Option<ArrayView2<f64>>,
     ) -> Result<Self> {
         let layout = Layout::new(level, n_topics)?;
-        let zeros = || TopicCounts::zeros(counts.n_rows(), counts.n_columns(), layout);
-        let tiles = Tiles::new(workers, counts, n_topics)?;
+        let tiles = documents.arranged(|counts| Tiles::new(workers, counts, n_topics))?;
+        let zeros = || TopicCounts::zeros(tiles.n_documents, tiles.n_words, layout);
         Ok(Self {
             layout,
             counts: zeros()?,
             memory: if store_responsibilities {
-                Memory::Responsibilities(Buffer::zeros(
-                    tiles.n_groups(),
-                    packed::CELLS * layout.width,
+                let unpadded = Layout::new(level, layout.width)?;
+                Memory::Responsibilities(Table::zeros(
+                    packed::CELLS * tiles.parts.n_groups(),
+                    unpadded,
                 )?)
             } else {
                 Memory::PreviousCounts(zeros()?)
             },
+            pseudo_counts: Table::optional(workers, pseudo_counts, tiles.n_words, layout)?,
             tiles,
-            alpha: vec![1.0; n_topics],
-            eta: 1.0,
-            topic_sizes: vec![0.0; n_topics],
-            pseudo_counts: Table::optional(workers, pseudo_counts, counts.n_columns(), layout)?,
+            summary: None,
         })
     }
 
-    pub fn set_priors(&mut self, alpha: Vec<f64>, eta: f64) -> Result<()> {
-        require(
-            alpha.len() == self.layout.n_topics,
-            "Each topic needs one prior.",
-        )?;
-        (self.alpha, self.eta) = (alpha, eta);
-        Ok(())
+    /// Takes the start's weights for counts. The next sweep must be one without smoothing.
+    pub fn start(&mut self, workers: Workers, start: &Start) -> Result<()> {
+        start.fill(workers, &mut self.counts.documents, &mut self.counts.words)
     }
 
-    /// Makes every responsibility proportional to the start's document and word weights.
-    pub fn start(&mut self, workers: Workers, start: &Start) -> Result<()> {
+    /// Renews every responsibility once. Without `smoothing`, they are made afresh, in proportion
+    /// to the document's and the word's counts.
+    ///
+    /// Returns the log-likelihood of every token given the others, and the draws from α.
+    pub fn expect(
+        &mut self,
+        workers: Workers,
+        smoothing: Option<&Smoothing>,
+    ) -> Result<(f64, Vec<f64>)> {
+        let rule = self.rule(smoothing)?;
         let Self {
-            layout,
             tiles,
             counts,
+            layout,
             ..
         } = self;
         let mut temporary;
-        let (weights, responsibilities) = match &mut self.memory {
-            Memory::Responsibilities(stored) => {
-                stored.clear(workers)?;
-                temporary =
-                    TopicCounts::zeros(counts.documents.n_rows(), counts.words.n_rows(), *layout)?;
-                (&mut temporary, Some(&mut **stored))
+        let (mut frozen, stored) = match &mut self.memory {
+            Memory::PreviousCounts(previous) => (Some(previous), None),
+            Memory::Responsibilities(stored) if smoothing.is_some() => {
+                (None, Some(&mut *stored.cells))
             }
-            Memory::PreviousCounts(previous) => (previous, None),
+            Memory::Responsibilities(stored) => {
+                stored.cells.clear(workers)?;
+                temporary = TopicCounts::zeros(tiles.n_documents, tiles.n_words, *layout)?;
+                (Some(&mut temporary), Some(&mut *stored.cells))
+            }
         };
-        start.fill(workers, &mut weights.documents, &mut weights.words)?;
-        counts.reset(workers, self.pseudo_counts.as_ref())?;
-        let by_topic = Table::from_rows(&[&[], &[], &vec![1.0; layout.n_topics]], *layout)?;
-        let rule = Rule {
-            by_topic,
-            alpha_total: 0.0,
-            left_out: 0.0,
-            count_draws: false,
-        };
-        self.topic_sizes = sweep(
-            workers,
-            tiles,
-            &rule,
-            Some(weights),
-            responsibilities,
-            counts,
-        )?
-        .topic_sizes;
-        Ok(())
+        if let Some(frozen) = &mut frozen {
+            std::mem::swap(*frozen, counts);
+            counts.reset(workers, self.pseudo_counts.as_ref())?;
+        }
+        let found = sweep(workers, &tiles.parts, &rule, frozen, stored, counts)?;
+        self.summary = Some([found.topic_sizes, found.eta_draws]);
+        Ok((found.log_likelihood, found.alpha_draws))
     }
 
-    /// Renews every responsibility once. Learning the priors needs `count_draws`.
-    pub fn sweep(&mut self, workers: Workers, count_draws: bool) -> Result<Statistics> {
-        let smoothing = self.counts.words.n_rows() as f64 * self.eta;
-        let scales: Vec<_> = self
-            .topic_sizes
-            .iter()
-            .map(|size| (size + smoothing).recip())
-            .collect();
-        let eta = vec![self.eta; self.layout.n_topics];
-        let rule = Rule {
-            by_topic: Table::from_rows(&[&self.alpha, &eta, &scales], self.layout)?,
-            alpha_total: self.alpha.iter().sum(),
-            left_out: 1.0,
+    /// The topics' sizes, pseudo-counts included, and their draws from `eta` if the sweep counted
+    /// them or took place elsewhere.
+    pub fn summarise_words(&mut self, workers: Workers, eta: f64) -> Result<[Vec<f64>; 2]> {
+        if let Some(summary) = self.summary.take() {
+            return Ok(summary);
+        }
+        let (layout, words) = (self.layout, &self.counts.words);
+        let eta = Table::from_rows(&[&vec![eta; layout.n_topics]], layout)?;
+        let tasks = words.cells.chunks(ROWS_PER_TASK * layout.width);
+        let draws = words
+            .for_cells(workers)
+            .map(tasks, |rows| prior_draws(layout, rows, &eta.cells))?;
+        Ok([
+            words.column_totals(workers)?,
+            add_up(layout.n_topics, &draws),
+        ])
+    }
+
+    fn rule(&self, smoothing: Option<&Smoothing>) -> Result<Rule> {
+        let n_topics = self.layout.n_topics;
+        let none = Smoothing {
+            alpha: vec![0.0; n_topics],
+            eta: 0.0,
+            topic_totals: vec![1.0; n_topics],
+            count_draws: [false; 2],
+        };
+        let Smoothing {
+            alpha,
+            eta,
+            topic_totals,
             count_draws,
-        };
-        let Self { tiles, counts, .. } = self;
-        let statistics = match &mut self.memory {
-            Memory::Responsibilities(stored) => {
-                sweep(workers, tiles, &rule, None, Some(stored), counts)?
-            }
-            Memory::PreviousCounts(previous) => {
-                std::mem::swap(previous, counts);
-                counts.reset(workers, self.pseudo_counts.as_ref())?;
-                sweep(workers, tiles, &rule, Some(previous), None, counts)?
-            }
-        };
-        self.topic_sizes.clone_from(&statistics.topic_sizes);
-        Ok(statistics)
+        } = smoothing.unwrap_or(&none);
+        require(
+            alpha.len() == n_topics && topic_totals.len() == n_topics,
+            "Each topic needs one prior and one total.",
+        )?;
+        let scales: Vec<_> = topic_totals.iter().map(|total| total.recip()).collect();
+        Ok(Rule {
+            by_topic: Table::from_rows(&[alpha, &vec![*eta; n_topics], &scales], self.layout)?,
+            alpha_total: alpha.iter().sum(),
+            left_out: f32::from(smoothing.is_some()),
+            count_alpha_draws: count_draws[0],
+            count_eta_draws: count_draws[1],
+        })
+    }
+}
+
+impl Solver for Cvb0 {
+    fn packed(&self) -> Result<Vec<u8>> {
+        pack(&self.tiles)
     }
 
-    pub fn estimates(&self) -> Estimates<'_> {
-        Estimates::new(&self.counts.documents, &self.counts.words).smoothed(&self.alpha, self.eta)
+    fn tables(&mut self) -> Vec<&mut Table> {
+        let mut tables = vec![&mut self.counts.documents, &mut self.counts.words];
+        if let Memory::Responsibilities(stored) = &mut self.memory {
+            tables.push(stored);
+        }
+        tables
+    }
+
+    fn word_counts(&self) -> (&Table, Option<&Table>) {
+        (&self.counts.words, None)
+    }
+
+    fn set_word_counts(
+        &mut self,
+        workers: Workers,
+        fill: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        self.summary = None;
+        self.counts.words.update_rows(workers, |word, counts| {
+            fill(word, counts);
+            if let Some(table) = &self.pseudo_counts {
+                table.add_row(word, 1.0, counts);
+            }
+        })
+    }
+
+    fn estimates(&self) -> Estimates<'_> {
+        Estimates::new(&self.counts.documents, &self.counts.words)
     }
 }

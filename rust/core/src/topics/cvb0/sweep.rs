@@ -148,13 +148,13 @@ fn visit(rule: &Rule, state: &mut BlockState, band: &mut BandState) {
         for (length, rest) in &block.lengths {
             state.log_likelihood -= length * (rest + rule.alpha_total).ln();
         }
-        if rule.count_draws {
+        if rule.count_alpha_draws {
             state.draws = prior_draws(layout, state.rows.counts, rule.alpha());
         }
     }
     if state.is_last {
         band.sizes = column_totals(layout, band.rows.counts);
-        if rule.count_draws {
+        if rule.count_eta_draws {
             band.draws = prior_draws(layout, band.rows.counts, rule.eta());
         }
     }

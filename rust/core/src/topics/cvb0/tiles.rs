@@ -6,7 +6,11 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
 use crate::error::Result;
+use crate::packing::verbatim;
 use crate::parallel::Workers;
 use crate::sparse::{Counts, Row, balanced_ranges};
 
@@ -23,7 +27,8 @@ const CELLS_PER_BLOCK: usize = 1 << 16;
 const STEPS_PER_BLOCK: usize = 1 << 26;
 
 /// Four entries, which are renewed together.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Group {
     /// Counted from the start of the block.
     pub documents: [u32; 4],
@@ -49,15 +54,18 @@ impl Group {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Block {
     pub documents: Range<usize>,
     /// Each document's tokens, and how many of them remain when one is left out.
     pub lengths: Vec<(f64, f64)>,
+    #[serde(with = "verbatim")]
     pub groups: Vec<Group>,
     /// The groups of each band.
     pub tiles: Vec<Range<usize>>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Tiles {
     pub bands: Vec<Range<usize>>,
     pub blocks: Vec<Block>,

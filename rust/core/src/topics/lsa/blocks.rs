@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 
 use crate::error::{Result, require};
 use crate::parallel::{Workers, pieces};
-use crate::sparse::{Counts, OwnedCounts, balanced_ranges};
+use crate::sparse::{Counts, OwnedCounts, Row, balanced_ranges};
 use crate::topics::table::TASK_STEPS;
 
 pub const BLOCK: usize = 8;
@@ -54,21 +54,47 @@ impl SparseMatrix {
 #[inline(always)]
 fn multiply<S: Simd>(simd: S, matrix: Counts, block: &[Lanes], out: &mut [Lanes]) {
     for (index, out) in out.iter_mut().enumerate() {
-        let row = matrix.row(index);
-        let ((columns, last_columns), (values, last_values)) =
-            (row.columns.as_chunks::<4>(), row.values.as_chunks::<4>());
-        let mut sums = [f32x8::splat(simd, 0.0); 4];
-        for (columns, values) in columns.iter().zip(values) {
-            for i in 0..4 {
-                sums[i] =
-                    f32x8::load_array(simd, block[columns[i] as usize]).mul_add(values[i], sums[i]);
-            }
-        }
-        for (&column, &value) in last_columns.iter().zip(last_values) {
-            sums[0] = f32x8::load_array(simd, block[column as usize]).mul_add(value, sums[0]);
-        }
-        *out = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
+        *out = row_times(simd, matrix.row(index), block).to_array();
     }
+}
+
+#[inline(always)]
+fn row_times<S: Simd>(simd: S, row: Row, block: &[Lanes]) -> f32x8<S> {
+    let ((columns, last_columns), (values, last_values)) =
+        (row.columns.as_chunks::<4>(), row.values.as_chunks::<4>());
+    let mut sums = [f32x8::splat(simd, 0.0); 4];
+    for (columns, values) in columns.iter().zip(values) {
+        for i in 0..4 {
+            sums[i] =
+                f32x8::load_array(simd, block[columns[i] as usize]).mul_add(values[i], sums[i]);
+        }
+    }
+    for (&column, &value) in last_columns.iter().zip(last_values) {
+        sums[0] = f32x8::load_array(simd, block[column as usize]).mul_add(value, sums[0]);
+    }
+    (sums[0] + sums[1]) + (sums[2] + sums[3])
+}
+
+/// Adds the transpose of `matrix` times `matrix` times `block` to `sums`, reading `matrix` once.
+pub fn add_gram_product(
+    level: Level,
+    matrix: Counts,
+    block: &[Lanes],
+    sums: &mut [Lanes],
+) -> Result<()> {
+    require(
+        block.len() == matrix.n_columns() && sums.len() == block.len(),
+        "The blocks do not fit the matrix.",
+    )?;
+    dispatch!(level, simd => for index in 0..matrix.n_rows() {
+        let row = matrix.row(index);
+        let product = row_times(simd, row, block);
+        for (column, value) in row.entries() {
+            let sum = &mut sums[column as usize];
+            *sum = product.mul_add(value, f32x8::load_array(simd, *sum)).to_array();
+        }
+    });
+    Ok(())
 }
 
 /// The transpose of `basis` times `block`: one row for each column of the basis.

@@ -3,5 +3,5 @@
 mod blocks;
 mod least_squares;
 
-pub use blocks::{BLOCK, Lanes, SparseMatrix, project, subtract};
+pub use blocks::{BLOCK, Lanes, SparseMatrix, add_gram_product, project, subtract};
 pub use least_squares::least_squares;

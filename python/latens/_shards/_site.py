@@ -1,0 +1,108 @@
+"""The shards that one process holds."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from latens._shards._scratch import Scratch
+from latens._shards._tally import Tally
+
+# A shard's source, and its position among the shards of that source.
+Key: TypeAlias = tuple[int, int]
+# Cuts a source into shards, each given as its first values by name.
+Split: TypeAlias = Callable[[Any], Iterable[Mapping[str, Any]]]
+
+# Working on several shards at once hides the time that each takes to load, but takes memory.
+SHARDS_AT_ONCE = 4
+
+
+class Job(NamedTuple):
+    work: Callable[["Shard", Tally], Any]
+    table_shape: tuple[int, int] = (0, 0)
+    # Values that no shard needs any longer.
+    forget: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Named values on disk. `threads` is how many the work on this shard may use."""
+
+    number: int
+    threads: int
+    _site: "Site"
+    _key: Key
+
+    @property
+    def source(self) -> int:
+        return self._key[0]
+
+    def __contains__(self, name: str) -> bool:
+        return self._key in self._site.files.get(name, ())
+
+    def __getitem__(self, name: str) -> Any:
+        return self._site.files[name].get(self._key)
+
+    def __setitem__(self, name: str, value: object) -> None:
+        self._site.file(name).put(self._key, value)
+
+    def digests(self, name: str) -> list[int]:
+        return self._site.files[name].digests(self._key)
+
+
+class Site:
+    def __init__(self, folder: str, threads: int) -> None:
+        # One for each name, so that forgetting a value frees its room.
+        self.files: dict[str, Scratch] = {}
+        self.sources: set[int] = set()
+        self._folder, self._threads = folder, threads
+        self._lock, self._one_job = threading.Lock(), threading.Lock()
+
+    def file(self, name: str) -> Scratch:
+        with self._lock:
+            if name not in self.files:
+                self.files[name] = Scratch(self._folder)
+            return self.files[name]
+
+    def load(self, index: int, source: Any, split: Split) -> int:
+        """Returns the number of shards that the source gave."""
+        n_shards = 0
+        for n_shards, values in enumerate(split(source), 1):
+            for name, value in values.items():
+                self.file(name).put((index, n_shards - 1), value)
+        self.sources.add(index)
+        return n_shards
+
+    def run(self, job: Job, keys: Mapping[int, Key]) -> Tally:
+        """Does the job on the shards that `keys` has, by their numbers."""
+        tally, lanes = Tally(job.table_shape), max(min(self._threads, len(keys), SHARDS_AT_ONCE), 1)
+        shards = (Shard(n, -(-self._threads // lanes), self, key) for n, key in keys.items())
+        with self._one_job:
+            if lanes == 1:
+                for shard in shards:
+                    tally.add(shard.number, job.work(shard, tally))
+            else:
+                _run_in_lanes(job, shards, lanes, tally)
+            for name in job.forget:
+                self.files.pop(name, None)
+        return tally
+
+
+def _run_in_lanes(job: Job, shards: Iterable[Shard], lanes: int, tally: Tally) -> None:
+    begun: deque[tuple[int, Future[Any]]] = deque()
+
+    def finish_all_but(n: int) -> None:
+        while len(begun) > n:
+            number, future = begun.popleft()
+            tally.add(number, future.result())
+
+    pool = ThreadPoolExecutor(lanes, "latens-shard")
+    try:
+        for shard in shards:
+            begun.append((shard.number, pool.submit(job.work, shard, tally)))
+            finish_all_but(2 * lanes)
+        finish_all_but(0)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,43 @@
+"""A folder with one document a file."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from latens.text._corpus import Corpus
+from latens.text._files import NotTextError, read_text
+from latens.text._paths import visible_files
+
+
+def read_folder(folder: Path, encoding: str | None, size: float) -> Iterator[Corpus]:
+    """Parts of about `size` characters. If every text is in a subfolder, that is its label."""
+
+    def read(name: tuple[str, ...]) -> str | None:
+        try:
+            return read_text(folder.joinpath(*name), encoding)
+        except NotTextError:
+            return None
+
+    def corpus(texts: dict[tuple[str, ...], str]) -> Corpus:
+        labels = [name[0] for name in texts] if is_labelled else None
+        return Corpus(texts=list(texts.values()), ids=list(map("/".join, texts)), labels=labels)
+
+    names = sorted(file.relative_to(folder).parts for file in visible_files(folder))
+    is_labelled = all(len(name) > 1 or read(name) is None for name in names)
+    texts: dict[tuple[str, ...], str] = {}
+    skipped, filled = [], 0
+    for name in names:
+        if (text := read(name)) is None:
+            skipped.append("/".join(name))
+            continue
+        if filled >= size:
+            yield corpus(texts)
+            texts, filled = {}, 0
+        texts[name] = text
+        filled += len(text)
+    if not texts:
+        raise ValueError(f"{folder} holds no text files.")
+    if skipped:
+        message = f"Skipped {len(skipped)} file(s) in {folder} that are not text: {skipped[:3]}"
+        warnings.warn(message, stacklevel=2)
+    yield corpus(texts)

@@ -1,0 +1,185 @@
+"""Learns a vocabulary from texts in shards, exactly and in bounded memory.
+
+Each shard lists its terms in the order of their 64-bit digests. The lists are then merged for one
+range of digests at a time, and only the terms that are kept are ever spelled out together.
+"""
+
+import copy
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latens import _core
+from latens._shards import Shard, Shards
+from latens.text._batches import batches_of, parts_of
+from latens.text._documents import Tokenizer, as_documents, is_raw_text, sample, tokenized
+from latens.text._pruning import ENOUGH_TERMS, check_terms_are_left
+from latens.text._vectorizer import Vectorizer
+
+TERMS_AT_ONCE = 1 << 21
+
+
+def split_texts(tokenizer: Tokenizer | None, texts: Any) -> Iterator[dict[str, Any]]:
+    """The shards of a source. A user's tokenizer runs here, once and on one thread."""
+    for corpus in batches_of(parts_of(texts)):
+        shard = {"corpus": corpus, "outline": corpus._take(slice(0, 0)), "size": len(corpus)}
+        if tokenizer is not None and corpus.texts is not None:
+            shard["tokens"] = tokenized(as_documents(corpus), tokenizer)
+        yield shard
+
+
+def documents_of(shard: Shard) -> list[Any]:
+    return as_documents(shard["tokens" if "tokens" in shard else "corpus"])
+
+
+def firsts_of(shards: Shards) -> list[int]:
+    """The position of each shard's first document, and then the number of them all."""
+    return list(itertools.accumulate(shards.map(_size), initial=0))
+
+
+def with_threads(vectorizer: Vectorizer, shard: Shard) -> Vectorizer:
+    own = copy.copy(vectorizer)
+    own.n_jobs = shard.threads
+    return own
+
+
+def fit_vocabulary(vectorizer: Vectorizer, shards: Shards) -> None:
+    """Gives what `vectorizer.fit` would, on all the shards' texts."""
+    firsts = firsts_of(shards)
+    vocabulary, stop_words = vectorizer._before_counting(
+        lambda: shards.sum(partial(_sample, firsts))
+    )
+    shards.prepare(partial(_list_terms, vectorizer, stop_words))
+    sizes, are_raw = zip(*shards.map(_describe), strict=True)
+    if set(are_raw) >= {True, False}:
+        raise TypeError("Some texts are strings, and others lists of tokens. Give one kind.")
+    is_raw = False not in are_raw
+    if vocabulary is None:
+        vocabulary = _select(vectorizer, shards, firsts[-1], math.ceil(sum(sizes) / TERMS_AT_ONCE))
+    folded = vectorizer._folded(vocabulary, is_raw)
+    columns = {**folded, **vocabulary} if is_raw else vocabulary
+    frequencies = shards.sum(partial(_frequencies_of, _core.digest_terms(list(columns))))
+    in_documents = np.bincount(list(columns.values()), frequencies, len(vocabulary))
+    vectorizer._adopt(vocabulary, stop_words, folded, firsts[-1], in_documents)
+    shards.forget("terms", "spellings")
+
+
+@dataclass(frozen=True)
+class _Terms:
+    """Distinct terms by rising digest, each with its numbers of documents and of tokens."""
+
+    digests: NDArray[np.uint64]
+    frequencies: NDArray[np.int64]
+
+    def __getitem__(self, chosen: Any) -> "_Terms":
+        return _Terms(self.digests[chosen], self.frequencies[chosen])
+
+    def __add__(self, other: "_Terms") -> "_Terms":
+        digests = np.concatenate([self.digests, other.digests])
+        frequencies = np.concatenate([self.frequencies, other.frequencies])
+        both = _Terms(digests, frequencies)[np.argsort(digests, kind="stable")]
+        _, firsts = np.unique(both.digests, return_index=True)
+        return _Terms(both.digests[firsts], np.add.reduceat(both.frequencies, firsts))
+
+    def find(self, digests: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The positions of the digests that both have: here, and in `digests`."""
+        places = np.searchsorted(self.digests, digests)
+        [inside] = np.nonzero(places < len(self.digests))
+        found = inside[self.digests[places[inside]] == digests[inside]]
+        return places[found], found
+
+
+class _Spellings(dict[int, str]):
+    def __add__(self, other: "_Spellings") -> "_Spellings":
+        return _Spellings(self | other)
+
+
+def _select(
+    vectorizer: Vectorizer, shards: Shards, n_documents: int, n_ranges: int
+) -> dict[str, int]:
+    def ranges() -> Iterator[_Terms]:
+        return (shards.sum(partial(_in_range, index, n_ranges)) for index in range(n_ranges))
+
+    histogram = Counter[int]()
+    for terms in ranges():
+        histogram.update(
+            dict(zip(*np.unique(terms.frequencies[:, 0], return_counts=True), strict=True))
+        )
+    # The limits ask only whether enough terms are left.
+    frequencies = np.repeat(list(histogram), [min(n, ENOUGH_TERMS) for n in histogram.values()])
+    low, high, most = vectorizer._limits(frequencies, n_documents)
+    kept = _Terms(np.zeros(0, np.uint64), np.zeros((0, 2), np.int64))
+    for terms in ranges():
+        kept += terms[(terms.frequencies[:, 0] >= low) & (terms.frequencies[:, 0] <= high)]
+        if len(tokens := kept.frequencies[:, 1]) > most:
+            kept = kept[tokens >= np.partition(tokens, -most)[-most]]
+    check_terms_are_left(len(frequencies), len(kept.digests), low, high)
+    spellings = shards.sum(partial(_spell, kept.digests))
+    ranked = sorted(
+        zip(
+            (-kept.frequencies[:, 1]).tolist(),
+            map(spellings.__getitem__, range(len(spellings))),
+            strict=True,
+        )
+    )
+    return dict(zip(sorted(term for _, term in ranked[:most]), itertools.count()))
+
+
+def _size(shard: Shard) -> int:
+    return int(shard["size"])
+
+
+def _sample(firsts: list[int], shard: Shard) -> list[Any]:
+    return sample(as_documents(shard["corpus"]), firsts[shard.number], firsts[-1])
+
+
+def _list_terms(vectorizer: Vectorizer, stop_words: frozenset[str], shard: Shard) -> None:
+    documents = documents_of(shard)
+    census = with_threads(vectorizer, shard)._count(documents, stop_words)
+    terms = census.terms()
+    digests = _core.digest_terms(terms)
+    frequencies = np.array([census.document_frequencies(), census.token_frequencies()], np.int64)
+    order = np.argsort(digests)
+    # Empty documents are neither strings nor lists, for all that a file can tell.
+    is_raw = is_raw_text(documents, vectorizer.tokenizer) if any(documents) else None
+    shard["terms"] = _Terms(digests, frequencies.T)[order], is_raw
+    shard["spellings"] = terms, order
+
+
+def _describe(shard: Shard) -> tuple[int, bool | None]:
+    terms, is_raw = shard["terms"]
+    return len(terms.digests), is_raw
+
+
+def _in_range(index: int, n_ranges: int, shard: Shard) -> _Terms:
+    terms: _Terms = shard["terms"][0]
+    start, stop = (
+        np.searchsorted(terms.digests, np.uint64(2**64 * end // n_ranges))
+        if end < n_ranges
+        else len(terms.digests)
+        for end in (index, index + 1)
+    )
+    return terms[np.arange(start, stop)]
+
+
+def _spell(digests: NDArray[np.uint64], shard: Shard) -> _Spellings:
+    own, wanted = shard["terms"][0].find(digests)
+    terms, order = shard["spellings"]
+    return _Spellings(
+        zip(wanted.tolist(), map(terms.__getitem__, order[own].tolist()), strict=True)
+    )
+
+
+def _frequencies_of(digests: NDArray[np.uint64], shard: Shard) -> NDArray[np.int64]:
+    terms: _Terms = shard["terms"][0]
+    own, wanted = terms.find(digests)
+    frequencies = np.zeros(len(digests), np.int64)
+    frequencies[wanted] = terms.frequencies[own, 0]
+    return frequencies
