@@ -61,3 +61,18 @@ def simd_level(request, monkeypatch):
     yield
     monkeypatch.undo()
     latens.simd_level()  # distances keep to the level that was last read
+
+
+@pytest.fixture
+def streaming(monkeypatch):
+    """Makes a small corpus count as a large one, in several shards and parts."""
+    monkeypatch.setattr("latens.text._batches.MEMORY_DOCUMENTS", 0)
+    monkeypatch.setattr("latens.text._batches.BATCH_DOCUMENTS", 16)
+    monkeypatch.setattr("latens.text._batches.READ_AT_A_TIME", 7)
+    monkeypatch.setattr("latens.text._reading.PART_BYTES", 500)
+    monkeypatch.setattr("latens.text._sharded_vocabulary.TERMS_AT_ONCE", 16)
+
+
+@pytest.fixture
+def every_checkpoint(monkeypatch):
+    monkeypatch.setattr("latens._checkpoint.Checkpoint.is_due", True)

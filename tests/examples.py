@@ -1,10 +1,17 @@
 """Inputs that several test files share."""
 
+import contextlib
+import itertools
+from unittest import mock
+
 import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
+
+from latens._checkpoint import Checkpoint
 
 # Li Hang, Statistical Learning Methods, chapter 18: nine documents of eleven words.
 TEXTBOOK = np.array(
@@ -63,3 +70,39 @@ def matching(expected_topics, found_topics):
     distances = np.abs(expected_topics[:, None] - found_topics).sum(axis=2) / 2
     rows, order = linear_sum_assignment(distances)
     return order, distances[rows, order]
+
+
+def parted(rows, n_parts):
+    """Runs of rows of about the same length."""
+    ends = np.linspace(0, rows.shape[0] if hasattr(rows, "shape") else len(rows), n_parts + 1)
+    return [rows[start:stop] for start, stop in itertools.pairwise(ends.astype(int))]
+
+
+def assert_same_fit(one, other):
+    """Every fitted attribute is the same, bit for bit."""
+    one, other = (getattr(model, "model_", model) for model in (one, other))
+    names = [name for name in one._state_names() if name in vars(one)]
+    assert len(names) > 2
+    for name in names:
+        assert_array_equal(getattr(one, name), getattr(other, name), err_msg=name)
+
+
+class CrashError(Exception):
+    pass
+
+
+@contextlib.contextmanager
+def after_checkpoints(n, act=None):
+    """Once `n` checkpoints are written, calls `act`, or else crashes."""
+    save, calls = Checkpoint.save, itertools.count(1)
+
+    def save_then_act(*arguments):
+        save(*arguments)
+        if next(calls) == n:
+            if act is None:
+                raise CrashError
+            act()
+
+    with mock.patch.object(Checkpoint, "save", save_then_act):
+        yield
+    assert next(calls) > n

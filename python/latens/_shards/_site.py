@@ -48,16 +48,25 @@ class Shard:
     def __setitem__(self, name: str, value: object) -> None:
         self._site.file(name).put(self._key, value)
 
+    def held(self, name: str) -> Any:
+        """What `hold` has taken, or None."""
+        return self._site.held.get(name, {}).get(self._key, (None, 0))[0]
+
+    def hold(self, name: str, value: object, n_bytes: int) -> bool:
+        """Keeps a value in memory, if the site has room for it."""
+        return self._site.hold(name, self._key, value, n_bytes)
+
     def digests(self, name: str) -> list[int]:
         return self._site.files[name].digests(self._key)
 
 
 class Site:
-    def __init__(self, folder: str, threads: int) -> None:
+    def __init__(self, folder: str, threads: int, spare_bytes: int = 0) -> None:
         # One for each name, so that forgetting a value frees its room.
         self.files: dict[str, Scratch] = {}
+        self.held: dict[str, dict[Key, tuple[object, int]]] = {}
         self.sources: set[int] = set()
-        self._folder, self._threads = folder, threads
+        self._folder, self._threads, self._spare_bytes = folder, threads, spare_bytes
         self._lock, self._one_job = threading.Lock(), threading.Lock()
 
     def file(self, name: str) -> Scratch:
@@ -65,6 +74,14 @@ class Site:
             if name not in self.files:
                 self.files[name] = Scratch(self._folder)
             return self.files[name]
+
+    def hold(self, name: str, key: Key, value: object, n_bytes: int) -> bool:
+        with self._lock:
+            if n_bytes > self._spare_bytes:
+                return False
+            self._spare_bytes -= n_bytes
+            self.held.setdefault(name, {})[key] = value, n_bytes
+            return True
 
     def load(self, index: int, source: Any, split: Split) -> int:
         """Returns the number of shards that the source gave."""
@@ -87,6 +104,7 @@ class Site:
                 _run_in_lanes(job, shards, lanes, tally)
             for name in job.forget:
                 self.files.pop(name, None)
+                self._spare_bytes += sum(size for _, size in self.held.pop(name, {}).values())
         return tally
 
 

@@ -25,6 +25,8 @@ from latens.distributed._sources import Source, is_dask
 
 # More losses than this, during one pass over the shards, are taken to be caused by the pass.
 MOST_LOSSES = 3
+# Of a worker's memory limit, for shards that then need not be read from its disk in every pass.
+MEMORY_SHARE = 0.3
 POLL_SECONDS = 0.5
 WAIT_FOR_WORKER_SECONDS = 120
 
@@ -41,7 +43,8 @@ class _Keeper:
     def __init__(self, name: str, n_jobs: int | None) -> None:
         worker = get_worker()
         threads = worker.state.nthreads if n_jobs is None else thread_count(n_jobs)
-        self._site = _sites[name, worker.address] = Site(worker.local_directory, threads)
+        spare = int(MEMORY_SHARE * (worker.memory_manager.memory_limit or 0))
+        self._site = _sites[name, worker.address] = Site(worker.local_directory, threads, spare)
 
 
 class ClusterShards(Shards):

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def split_sequences(model: "HiddenMarkovModel", X: Any, lengths: Any) -> Iterato
 
 def fit_shards(model: "HiddenMarkovModel", shards: Shards) -> None:
     kept = model._kept()
-    shapes, names = zip(*shards.map(_outline), strict=True)
+    shapes, names = zip(*shards.map(itemgetter("outline")), strict=True)
     for (source, _), shape, own in zip(shards.keys, shapes, names, strict=True):
         if shape[1] != shapes[0][1] or not np.array_equal(own, names[0]):
             raise ValueError(f"shards[{source}] has other columns than the first. Give the same.")
@@ -73,10 +74,6 @@ class _Evidence:
 
     def explain_impossible(self, parameters: Parameters) -> None:
         self._shards.map(partial(_explain, self._model, parameters))
-
-
-def _outline(shard: Shard) -> Any:
-    return shard["outline"]
 
 
 def _sample(share: float, shard: Shard) -> list[Matrix]:

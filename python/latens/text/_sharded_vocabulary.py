@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,11 @@ def split_texts(tokenizer: Tokenizer | None, texts: Any) -> Iterator[dict[str, A
     """The shards of a source. A user's tokenizer runs here, once and on one thread."""
     for corpus in batches_of(parts_of(texts)):
         shard = {"corpus": corpus, "outline": corpus._take(slice(0, 0)), "size": len(corpus)}
-        if tokenizer is not None and corpus.texts is not None:
-            shard["tokens"] = tokenized(as_documents(corpus), tokenizer)
+        if corpus.texts is not None:
+            documents = as_documents(corpus)
+            shard["is_raw"] = is_raw_text(documents, tokenizer)
+            if tokenizer is not None:
+                shard["tokens"] = tokenized(documents, tokenizer)
         yield shard
 
 
@@ -41,7 +45,7 @@ def documents_of(shard: Shard) -> list[Any]:
 
 def firsts_of(shards: Shards) -> list[int]:
     """The position of each shard's first document, and then the number of them all."""
-    return list(itertools.accumulate(shards.map(_size), initial=0))
+    return list(itertools.accumulate(shards.map(itemgetter("size")), initial=0))
 
 
 def with_threads(vectorizer: Vectorizer, shard: Shard) -> Vectorizer:
@@ -52,17 +56,16 @@ def with_threads(vectorizer: Vectorizer, shard: Shard) -> Vectorizer:
 
 def fit_vocabulary(vectorizer: Vectorizer, shards: Shards) -> None:
     """Gives what `vectorizer.fit` would, on all the shards' texts."""
-    firsts = firsts_of(shards)
+    firsts, (is_raw, *others) = firsts_of(shards), set(shards.map(itemgetter("is_raw")))
+    if others:
+        raise TypeError("Some texts are strings, and others lists of tokens. Give one kind.")
     vocabulary, stop_words = vectorizer._before_counting(
         lambda: shards.sum(partial(_sample, firsts))
     )
     shards.prepare(partial(_list_terms, vectorizer, stop_words))
-    sizes, are_raw = zip(*shards.map(_describe), strict=True)
-    if set(are_raw) >= {True, False}:
-        raise TypeError("Some texts are strings, and others lists of tokens. Give one kind.")
-    is_raw = False not in are_raw
     if vocabulary is None:
-        vocabulary = _select(vectorizer, shards, firsts[-1], math.ceil(sum(sizes) / TERMS_AT_ONCE))
+        n_ranges = math.ceil(shards.sum(_count_terms) / TERMS_AT_ONCE)
+        vocabulary = _select(vectorizer, shards, firsts[-1], n_ranges)
     folded = vectorizer._folded(vocabulary, is_raw)
     columns = {**folded, **vocabulary} if is_raw else vocabulary
     frequencies = shards.sum(partial(_frequencies_of, _core.digest_terms(list(columns))))
@@ -132,10 +135,6 @@ def _select(
     return dict(zip(sorted(term for _, term in ranked[:most]), itertools.count()))
 
 
-def _size(shard: Shard) -> int:
-    return int(shard["size"])
-
-
 def _sample(firsts: list[int], shard: Shard) -> list[Any]:
     return sample(as_documents(shard["corpus"]), firsts[shard.number], firsts[-1])
 
@@ -147,19 +146,16 @@ def _list_terms(vectorizer: Vectorizer, stop_words: frozenset[str], shard: Shard
     digests = _core.digest_terms(terms)
     frequencies = np.array([census.document_frequencies(), census.token_frequencies()], np.int64)
     order = np.argsort(digests)
-    # Empty documents are neither strings nor lists, for all that a file can tell.
-    is_raw = is_raw_text(documents, vectorizer.tokenizer) if any(documents) else None
-    shard["terms"] = _Terms(digests, frequencies.T)[order], is_raw
+    shard["terms"] = _Terms(digests, frequencies.T)[order]
     shard["spellings"] = terms, order
 
 
-def _describe(shard: Shard) -> tuple[int, bool | None]:
-    terms, is_raw = shard["terms"]
-    return len(terms.digests), is_raw
+def _count_terms(shard: Shard) -> int:
+    return len(shard["terms"].digests)
 
 
 def _in_range(index: int, n_ranges: int, shard: Shard) -> _Terms:
-    terms: _Terms = shard["terms"][0]
+    terms: _Terms = shard["terms"]
     start, stop = (
         np.searchsorted(terms.digests, np.uint64(2**64 * end // n_ranges))
         if end < n_ranges
@@ -170,7 +166,7 @@ def _in_range(index: int, n_ranges: int, shard: Shard) -> _Terms:
 
 
 def _spell(digests: NDArray[np.uint64], shard: Shard) -> _Spellings:
-    own, wanted = shard["terms"][0].find(digests)
+    own, wanted = shard["terms"].find(digests)
     terms, order = shard["spellings"]
     return _Spellings(
         zip(wanted.tolist(), map(terms.__getitem__, order[own].tolist()), strict=True)
@@ -178,7 +174,7 @@ def _spell(digests: NDArray[np.uint64], shard: Shard) -> _Spellings:
 
 
 def _frequencies_of(digests: NDArray[np.uint64], shard: Shard) -> NDArray[np.int64]:
-    terms: _Terms = shard["terms"][0]
+    terms: _Terms = shard["terms"]
     own, wanted = terms.find(digests)
     frequencies = np.zeros(len(digests), np.int64)
     frequencies[wanted] = terms.frequencies[own, 0]

@@ -12,8 +12,8 @@ from latens import _core
 from latens._types import Floats
 from latens.topics._base import Attributes
 from latens.topics._priors import USUAL_ALPHA, USUAL_ETA, Priors, next_prior, opportunities
+from latens.topics._problem import SolverProblem, solver_for
 from latens.topics._sharded_counts import ShardedCounts
-from latens.topics._solver import SolverProblem, solver_for
 from latens.topics._task import Task
 
 # Bytes. Fixed, so that the same call gives the same model on every machine.

@@ -13,7 +13,7 @@ from latens.topics._cvb0 import warm_starts
 from latens.topics._iterative import IterativeEstimator
 from latens.topics._priors import HIGHEST, USUAL_ALPHA, USUAL_ETA, token_weight
 from latens.topics._probabilistic import FoldIn
-from latens.topics._solver import SolverProblem, solver_for
+from latens.topics._problem import SolverProblem, solver_for
 from latens.topics._task import Task
 
 # Jeffreys's prior. With less, a document's own rare words hold it in the topic it started in.

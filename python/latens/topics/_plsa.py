@@ -11,7 +11,7 @@ from latens.topics._base import Attributes
 from latens.topics._iterative import AUTO_TOL, IterativeEstimator
 from latens.topics._on_demand import OnDemand, length_shares
 from latens.topics._probabilistic import FoldIn
-from latens.topics._solver import SolverProblem, solver_for
+from latens.topics._problem import SolverProblem, solver_for
 from latens.topics._task import Task
 
 

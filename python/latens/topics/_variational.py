@@ -13,7 +13,7 @@ from latens._types import Floats
 from latens.topics._base import Attributes
 from latens.topics._dirichlet import likeliest, log_normaliser
 from latens.topics._priors import LOWEST, Priors
-from latens.topics._solver import SolverProblem, solver_for
+from latens.topics._problem import SolverProblem, solver_for
 from latens.topics._starts import Start
 from latens.topics._task import Task
 

@@ -111,7 +111,7 @@ macro_rules! solver {
                 detached(py, self.threads, |workers| self.solver.renew_documents(workers))
             }
 
-            fn add_to_sums(&self, py: Python, words: PyReadonlyArray1<u32>, units: PyReadonlyArray1<f32>, mut sums: PyReadwriteArray2<u32>) -> PyResult<()> {
+            fn add_to_sums(&mut self, py: Python, words: PyReadonlyArray1<u32>, units: PyReadonlyArray1<f32>, mut sums: PyReadwriteArray2<u32>) -> PyResult<()> {
                 let (words, units, sums) = (words.as_slice()?, units.as_slice()?, sums.as_array_mut());
                 py.detach(|| self.solver.add_to_sums(words, units, sums)).map_err(raise)
             }

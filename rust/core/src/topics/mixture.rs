@@ -154,8 +154,8 @@ impl Solver for Mixture {
         ]
     }
 
-    fn word_counts(&self) -> (&Table, Option<&Table>) {
-        (&self.word_counts, None)
+    fn word_counts(&mut self) -> (&mut Table, Option<&Table>) {
+        (&mut self.word_counts, None)
     }
 
     fn set_word_counts(

@@ -122,8 +122,8 @@ impl Solver for Plsa {
         vec![&mut self.doc_topic, &mut self.word_topic]
     }
 
-    fn word_counts(&self) -> (&Table, Option<&Table>) {
-        (&self.word_topic, Some(&self.word_factors))
+    fn word_counts(&mut self) -> (&mut Table, Option<&Table>) {
+        (&mut self.word_factors, Some(&self.word_topic))
     }
 
     fn set_word_counts(

@@ -53,8 +53,8 @@ pub trait Solver {
     /// the second the one of words that the E-step reads.
     fn tables(&mut self) -> Vec<&mut Table>;
 
-    /// The words' expected counts after an E-step: a table, perhaps times another.
-    fn word_counts(&self) -> (&Table, Option<&Table>);
+    /// The words' expected counts after an E-step: the table that it adds to, perhaps times another.
+    fn word_counts(&mut self) -> (&mut Table, Option<&Table>);
 
     /// Goes on as if an E-step had found these counts. `fill` writes those of a word.
     fn set_word_counts(
@@ -71,8 +71,9 @@ pub trait Solver {
     fn estimates(&self) -> Estimates<'_>;
 
     /// Adds the expected counts of word i to row `words[i]` of `sums`, in that row's `units`.
+    /// The next E-step then begins from zero.
     fn add_to_sums(
-        &self,
+        &mut self,
         words: &[u32],
         units: &[f32],
         mut sums: ArrayViewMut2<u32>,
@@ -91,10 +92,10 @@ pub trait Solver {
         dispatch!(layout.level, _ => for (row, &word) in words.iter().enumerate() {
             let (word, scale) = (word as usize, units[word as usize].recip());
             let factors = factors.map_or(&*ones, |table| table.rows(row..row + 1));
-            let cells = counts.rows(row..row + 1).iter().zip(factors);
+            let cells = counts.cells[row * layout.width..].iter_mut().zip(factors);
             let sums = &mut sums[word * layout.n_topics..][..layout.n_topics];
             for (sum, (count, factor)) in sums.iter_mut().zip(cells) {
-                *sum = sum.wrapping_add((count * factor * scale + 0.5) as u32);
+                *sum = sum.wrapping_add((std::mem::take(count) * factor * scale + 0.5) as u32);
             }
         });
         Ok(())

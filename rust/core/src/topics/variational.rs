@@ -232,8 +232,8 @@ impl Solver for Variational {
         vec![&mut self.gamma, &mut self.lambda]
     }
 
-    fn word_counts(&self) -> (&Table, Option<&Table>) {
-        (&self.word_weights, Some(&self.word_factors))
+    fn word_counts(&mut self) -> (&mut Table, Option<&Table>) {
+        (&mut self.word_factors, Some(&self.word_weights))
     }
 
     fn set_word_counts(

@@ -184,8 +184,8 @@ impl Solver for Cvb0 {
         tables
     }
 
-    fn word_counts(&self) -> (&Table, Option<&Table>) {
-        (&self.counts.words, None)
+    fn word_counts(&mut self) -> (&mut Table, Option<&Table>) {
+        (&mut self.counts.words, None)
     }
 
     fn set_word_counts(
