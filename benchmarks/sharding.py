@@ -25,7 +25,7 @@ from latens.text import Vectorizer, read_corpus
 from latens.topics import LDA, LSA, PLSA, MixtureOfUnigrams
 from latens.topics._cvb0 import Cvb0
 
-TOPICS, SWEEPS = 100, 6
+TOPICS, SWEEPS = 100, 10
 # Documents in one sampled part, which has about five million nonzeros.
 PART = 38_500
 TOKENS = 150
@@ -79,7 +79,7 @@ def fit_matrix(files, threads, method):
     model = LDA(TOPICS, method=method, max_iter=SWEEPS, tol=0, random_state=0, n_jobs=threads)
     with sweep_times() as times:
         model.fit(counts)
-    return counts.nnz, statistics.median(times), None
+    return counts.nnz, statistics.median(times), 0
 
 
 def watched(job, *arguments):
@@ -117,8 +117,10 @@ def streaming(grid):
             ("in memory, `cvb0-stateless`", fit_matrix, files[:20], threads, "cvb0-stateless"),
             *(("streamed", fit_files, files[:n], threads) for n in (4, 20, 40)),
         ]
-        for name, *job in jobs:
-            nonzeros, sweep, rest, *peaks = watched(*job)
+        runs = [[watched(*job) for _, *job in jobs] for _ in range(grid.repeats)]
+        for (name, *_), (nonzeros, sweep, rest, *peaks) in zip(
+            jobs, np.median(runs, 0), strict=True
+        ):
             sizes = (f"{peak / 1e9:.2f} GB" for peak in peaks)
             before = duration(rest) if rest else ""
             row(name, f"{nonzeros / 1e6:.0f}M", duration(sweep / nonzeros), before, *sizes)

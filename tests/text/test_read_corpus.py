@@ -183,7 +183,8 @@ def test_counts(write, name):
     ("name", "content", "message"),
     [
         ("t.txt", " \n", "is empty"),
-        ("t.xlsx", b"PK\x03\x04\0\0\0\0", "not a text file"),
+        ("t.xlsx", b"PK\x03\x04\0\0\0\0", "not an Excel workbook"),
+        ("t.zip", b"PK\x03\x04\0\0\0\0", "not a text file"),
         ("t.txt", gzip.compress(b"some text")[:-5], "damaged gzip"),
         ("t.jsonl", '{"text": "a"}\n{"text": ', "line 2, column"),
         ("t.jsonl", '{"text": "a"}\n3', "record 2"),

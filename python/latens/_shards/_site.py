@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from latens import _core
 from latens._shards._scratch import Scratch
 from latens._shards._tally import Tally
 
@@ -116,7 +117,7 @@ def _run_in_lanes(job: Job, shards: Iterable[Shard], lanes: int, tally: Tally) -
             number, future = begun.popleft()
             tally.add(number, future.result())
 
-    pool = ThreadPoolExecutor(lanes, "latens-shard")
+    pool = ThreadPoolExecutor(lanes, "latens-shard", _core.recycle_on_this_thread)
     try:
         for shard in shards:
             begun.append((shard.number, pool.submit(job.work, shard, tally)))

@@ -48,18 +48,17 @@ class Reading:
         """The columns are those that `model` was fitted on, unless others are named."""
         from latens.cli import _series
         from latens.cli._series_tables import read_table
+        from latens.cli._tables import table_format
         from latens.text._files import plain_name, read_text
 
         text, suffix = read_text(path, self.encoding), plain_name(path).suffix.lower()[1:]
         text = unicodedata.normalize("NFC", text)
         is_fasta = suffix in FASTA_SUFFIXES or text.lstrip().startswith(">")
-        format = self.format or (
-            suffix if suffix in ("csv", "tsv") else "fasta" if is_fasta else "tokens"
-        )
+        format = self.format or table_format(path) or ("fasta" if is_fasta else "tokens")
         try:
             if not text.strip():
                 raise ValueError("there is no data in it.")
-            if format in ("csv", "tsv"):
+            if format in ("csv", "tsv", "xlsx"):
                 columns = self.column or list(getattr(model, "feature_names_in_", ()))
                 owner = getattr(model, "sequence_column_", None)
                 owner = owner if self.sequence_column is None else self.sequence_column or None

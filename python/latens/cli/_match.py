@@ -44,7 +44,7 @@ def match(
     Parameters
     ----------
     queries
-        One string a line, or a table if it is named .csv or .tsv.
+        One string a line, or a table if it is named .csv, .tsv or .xlsx.
     choices
         Likewise.
     query_column

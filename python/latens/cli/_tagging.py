@@ -59,16 +59,18 @@ class Cutting:
         return self.segmenter(model) if model or self.dictionary or self.user_dictionary else None
 
     def batches(self, files: Iterable[Path]) -> Iterator[list[str]]:
-        from latens.text._files import decompressed, stream_lines
+        from latens.text._files import decompressed, opened, stream_lines
 
-        paths: list[Path | None] = [None if str(path) == "-" else path for path in files]
-        for path in paths or [None]:
-            name = str(path or "Standard input")
+        for path in list(files) or [Path("-")]:
+            if str(path) != "-":
+                with opened(path) as stream:
+                    yield from stream_lines(stream, str(path), self.encoding)
+                continue
             with (
-                open(path or sys.stdin.fileno(), "rb", closefd=bool(path)) as file,
-                decompressed(file, name) as stream,
+                open(sys.stdin.fileno(), "rb", closefd=False) as file,
+                decompressed(file, "Standard input") as stream,
             ):
-                yield from stream_lines(stream, name, self.encoding)
+                yield from stream_lines(stream, "Standard input", self.encoding)
 
 
 DEFAULT_CUTTING = Cutting()

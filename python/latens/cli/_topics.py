@@ -48,7 +48,9 @@ class Reading:
     label_column: str | None = None
     id_column: str | None = None
     encoding: str | None = None
-    format: Literal["lines", "jsonl", "csv", "tsv", "parquet", "ldac", "uci", "mm"] | None = None
+    format: (
+        Literal["lines", "jsonl", "csv", "tsv", "xlsx", "parquet", "ldac", "uci", "mm"] | None
+    ) = None
     header: bool = True
     vocabulary: Path | None = None
 
@@ -102,7 +104,7 @@ def topics(
     ----------
     corpus
         A folder of text files; or files or patterns, of any size: one document a line, JSON Lines,
-        CSV, TSV, Parquet, LDA-C, UCI bag of words or Matrix Market.
+        CSV, TSV, Excel, Parquet, LDA-C, UCI bag of words or Matrix Market.
     n_topics
         The number of topics, or auto to choose it.
     model
@@ -135,7 +137,7 @@ def topics(
     outputs = {"--save": save, "--report": report, "--table": table}
     paths = {option: path for option, path in outputs.items() if path is not None}
     for option, path in paths.items():
-        for source in latens.text.scan_corpus(corpus).paths:
+        for source in corpus:
             check_destination(path, source, "corpus", option)
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise ValueError(f"{' and '.join(paths)} must name different files.")

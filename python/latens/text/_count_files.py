@@ -13,7 +13,7 @@ from scipy import sparse
 
 from latens._types import AnyPath, Floats
 from latens.text._corpus import Corpus
-from latens.text._files import Chunk, plain_name, read_text, split_lines
+from latens.text._files import Chunk, plain_name, read_text, rest_of, split_lines
 
 # A header can declare any size, and memory is set aside for each document and word.
 MAX_DIMENSION = 10**8
@@ -115,7 +115,7 @@ def _matrix_market(chunks: Iterator[Chunk]) -> Iterator[Entries]:
     first = next(chunks)
     header = GENERAL_COORDINATES.match(first.text)
     if first.is_last or not header:
-        yield _whole_matrix_market(first.text + "".join(chunk.text for chunk in chunks))
+        yield _whole_matrix_market(first.text + rest_of(chunks))
         return
     n_read = 0
     for text in itertools.chain([first.text[header.end() :]], (chunk.text for chunk in chunks)):

@@ -12,7 +12,7 @@ from itertools import islice
 from latens.text._columns import TEXT_NAMES, Table, normal_name
 from latens.text._files import LONGEST_LINE, Chunk, split_lines
 
-DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
+DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|", "xlsx": "\t"}
 # The delimiter is judged by this many rows, and the header is among the first few of them.
 FIRST_ROWS, HEADER_ROWS = 50, 8
 TEXT_OPTION = "text_column (--text-column)"

@@ -11,10 +11,14 @@ from typing import NamedTuple
 
 import chardet
 
+from latens.text._workbooks import sheet_text, workbook_of
+
 CHUNK_BYTES = 1 << 20
 WHOLE = -1
 # Characters in a line, or in a quoted cell.
 LONGEST_LINE = 1 << 28
+# Bytes of a file that is read whole, once it is decompressed.
+LARGEST_FILE = 1 << 32
 GZIP_MAGIC = b"\x1f\x8b"
 # These are written in plain ASCII, so ordinary text can pass for them.
 LOOKALIKE_ENCODINGS = ("hz", "utf-7")
@@ -59,10 +63,51 @@ def read_chunks(path: Path, encoding: str | None, size: int) -> Iterator[Chunk]:
         if cut or is_last:
             yield Chunk(held[:cut], line, is_last)
             held, line = held[cut:], line + held.count("\n", 0, cut * (not is_last))
-        if len(held) > LONGEST_LINE:
-            raise ValueError(
-                f"{path}: line {line:,} passes the limit of {LONGEST_LINE:,} characters."
-            )
+        _check_line(str(path), len(held))
+
+
+def rest_of(chunks: Iterator[Chunk]) -> str:
+    """For a format that cannot be read in parts."""
+    texts, size = [], 0
+    for chunk in chunks:
+        texts.append(chunk.text)
+        _check_size("it", size := size + len(chunk.text))
+    return "".join(texts)
+
+
+def _check_line(name: str, length: int) -> None:
+    if length > LONGEST_LINE:
+        raise ValueError(f"{name} has a line of more than {LONGEST_LINE:,} characters, the limit.")
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > LARGEST_FILE:
+        raise ValueError(
+            f"{name} has more than {LARGEST_FILE:,} bytes of text, which is the limit for a file "
+            "that is read whole."
+        )
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[io.BufferedIOBase]:
+    """The file's content. That of a workbook is its sheet, in UTF-8."""
+    if workbook_of(path):
+        yield io.BytesIO(sheet_text(path).encode(errors="replace"))
+    else:
+        with path.open("rb") as file, decompressed(file, str(path)) as stream:
+            yield stream
+
+
+def _read_whole(stream: io.BufferedIOBase, path: Path) -> bytes:
+    if not workbook_of(path):
+        _check_size(str(path), path.stat().st_size)
+    if not isinstance(stream, gzip.GzipFile):
+        return stream.read()
+    blocks: list[bytes] = []
+    while block := stream.read(CHUNK_BYTES):
+        blocks.append(block)
+        _check_size(str(path), stream.tell())
+    return b"".join(blocks)
 
 
 def _decoded_blocks(
@@ -71,9 +116,10 @@ def _decoded_blocks(
     """With whether each is the last. The encoding is judged by the first that is not ASCII."""
     name, decoder, offset, is_last = str(path), None, 0, False
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    with path.open("rb") as file, decompressed(file, name) as stream:
+    encoding = "utf-8" if workbook_of(path) else encoding
+    with opened(path) as stream:
         while not is_last:
-            block = stream.read(size)
+            block = _read_whole(stream, path) if size == WHOLE else stream.read(size)
             is_last = size == WHOLE or len(block) < size
             if decoder is None and (not offset or not block.isascii()):
                 # A character that is cut in two would count against its encoding.
@@ -92,7 +138,7 @@ def _decoded_blocks(
 
 def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iterator[list[str]]:
     """Batches of lines as they arrive. The encoding is judged by the first that is not ASCII."""
-    decoder, offset, unfinished = None, 0, [""]
+    decoder, offset, unfinished, length = None, 0, [""], 0
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     while True:
         chunk = stream.read1(CHUNK_BYTES)
@@ -108,6 +154,8 @@ def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> 
             lines[0], unfinished = "".join([*unfinished, lines[0]]), []
             yield lines
         unfinished.append(rest)
+        length = len(rest) + (0 if lines else length)
+        _check_line(name, length)
         offset += len(chunk)
         if not chunk:
             break
@@ -162,5 +210,6 @@ def split_lines(text: str) -> list[str]:
 
 
 def plain_name(path: Path) -> Path:
-    """`path` without `.gz`."""
+    """`path` without `.gz` or the name of a sheet."""
+    path = workbook_of(path) or path
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path

@@ -7,14 +7,16 @@ from pathlib import Path
 from latens.text._corpus import Corpus
 from latens.text._files import NotTextError, read_text
 from latens.text._paths import visible_files
+from latens.text._workbooks import workbook_of
 
 
 def read_folder(folder: Path, encoding: str | None, size: float) -> Iterator[Corpus]:
     """Parts of about `size` characters. If every text is in a subfolder, that is its label."""
 
     def read(name: tuple[str, ...]) -> str | None:
+        path = folder.joinpath(*name)
         try:
-            return read_text(folder.joinpath(*name), encoding)
+            return None if workbook_of(path) else read_text(path, encoding)
         except NotTextError:
             return None
 

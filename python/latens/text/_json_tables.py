@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from latens.text._columns import Table, normal_name
-from latens.text._files import Chunk, split_lines
+from latens.text._files import Chunk, rest_of, split_lines
 
 DECODER = json.JSONDecoder(strict=False)  # allows tabs inside strings
 
@@ -23,7 +23,7 @@ def json_tables(chunks: Iterator[Chunk], text_names: set[str]) -> Iterator[Table
         first, is_alone = filled[0][1].strip(), is_last and len(filled) == 1
         is_array = not n_records and first.startswith("[") and (is_alone or not first.endswith("]"))
         if is_array:
-            values = _decode(first_line, text + "".join(chunk.text for chunk in chunks))
+            values = _decode(first_line, text + rest_of(chunks))
         else:
             values = [_decode(*line) for line in filled]
         records = [{"text": value} if isinstance(value, str | list) else value for value in values]

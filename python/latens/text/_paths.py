@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from latens._types import AnyPath
+from latens.text._workbooks import workbook_of
 
 # Longer strings are texts, which would be slow to try as patterns.
 LONGEST_PATH = 4096
@@ -17,7 +18,8 @@ def expand(pattern: AnyPath) -> list[Path]:
     name = os.fspath(pattern)
     if len(name) > LONGEST_PATH or "\0" in name:
         return []
-    names = [name] if os.path.lexists(name) else glob.glob(name, recursive=True)  # noqa: PTH207
+    exists = name and os.path.lexists(workbook_of(Path(name)) or name)
+    names = [name] if exists else glob.glob(name, recursive=True)  # noqa: PTH207
     return sorted(map(Path, names), key=natural_order)
 
 

@@ -21,7 +21,7 @@ from latens.text._parquet_tables import parquet_tables
 from latens.text._paths import expand, natural_order, visible_files
 
 PART_BYTES = 1 << 24
-TABLES = ("jsonl", "csv", "tsv", "parquet")
+TABLES = ("jsonl", "csv", "tsv", "xlsx", "parquet")
 COUNTS = ("ldac", "uci", "mm")
 BY_SUFFIX = {
     ".jsonl": "jsonl",
@@ -30,6 +30,8 @@ BY_SUFFIX = {
     ".csv": "csv",
     ".tsv": "tsv",
     ".tab": "tsv",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
     ".parquet": "parquet",
     ".pq": "parquet",
     ".ldac": "ldac",
@@ -67,10 +69,10 @@ def read_corpus(path: AnyPath | Iterable[AnyPath], **options: Unpack[Options]) -
         names are looked for, and text is otherwise the one column that holds prose.
     encoding : str, optional
         Detected by default.
-    format : {"lines", "jsonl", "csv", "tsv", "parquet", "ldac", "uci", "mm"}, optional
+    format : {"lines", "jsonl", "csv", "tsv", "xlsx", "parquet", "ldac", "uci", "mm"}, optional
         By default the file's suffix decides or, failing that, its first lines.
     header : bool
-        Whether a CSV or TSV file has a row of column names.
+        Whether a CSV, TSV or Excel table has a row of column names.
     vocabulary : path, optional
         For counts: the words, one a line. By default it is looked for beside the file.
     """

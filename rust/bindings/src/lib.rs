@@ -82,6 +82,11 @@ mod _core {
         Ok(py.detach(|| latens_core::packing::digest(bytes)))
     }
 
+    #[pyfunction]
+    fn recycle_on_this_thread() {
+        latens_core::buffer::recycle_on_this_thread();
+    }
+
     /// The cores that this process may use, within its affinity mask and container quota.
     #[pyfunction]
     fn available_cores() -> usize {

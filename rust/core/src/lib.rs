@@ -1,6 +1,6 @@
 //! The algorithms of latens. Nothing here knows Python: views go in, typed errors come out.
 
-mod buffer;
+pub mod buffer;
 pub mod edit;
 pub mod error;
 pub mod hmm;

@@ -21,7 +21,7 @@ use crate::packing::pack;
 use crate::parallel::Workers;
 use kernel::Rule;
 use sweep::{TopicCounts, sweep};
-use tiles::Tiles;
+use tiles::{Grain, Tiles};
 
 pub struct Cvb0 {
     layout: Layout,
@@ -62,7 +62,12 @@ impl Cvb0 {
         pseudo_counts: Option<ArrayView2<f64>>,
     ) -> Result<Self> {
         let layout = Layout::new(level, n_topics)?;
-        let tiles = documents.arranged(|counts| Tiles::new(workers, counts, n_topics))?;
+        let grain = if store_responsibilities {
+            Grain::IN_PLACE
+        } else {
+            Grain::FROZEN
+        };
+        let tiles = documents.arranged(|counts| Tiles::new(workers, counts, n_topics, grain))?;
         let zeros = || TopicCounts::zeros(tiles.n_documents, tiles.n_words, layout);
         Ok(Self {
             layout,

@@ -18,13 +18,19 @@ use crate::sparse::{Counts, Row, balanced_ranges};
 const BANDS: usize = 16;
 const LARGE_BANDS: usize = 64;
 const LARGE_CORPUS_ENTRIES: usize = 1 << 22;
-/// The entries of a word within one block see the same word counts, so a block must be a small
-/// part of the corpus.
-const MIN_BLOCKS: usize = 32;
-/// Document-topic cells in a block: half of a typical L2 cache.
-const CELLS_PER_BLOCK: usize = 1 << 16;
 /// A block is one task, so this bounds the wait for an interrupt.
 const STEPS_PER_BLOCK: usize = 1 << 26;
+
+/// The fewest blocks, and the most document-topic cells in one.
+pub struct Grain(usize, usize);
+
+impl Grain {
+    /// The entries of a word within one block see the same word counts, so a block must be a small
+    /// part of the corpus. It fills half of a typical L2 cache.
+    pub const IN_PLACE: Self = Self(32, 1 << 16);
+    /// Every block streams two tables of words past the cache, so there should be few.
+    pub const FROZEN: Self = Self(6, 1 << 18);
+}
 
 /// Four entries, which are renewed together.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -72,16 +78,21 @@ pub struct Tiles {
 }
 
 impl Tiles {
-    pub fn new(workers: Workers, counts: Counts, n_topics: usize) -> Result<Self> {
+    pub fn new(
+        workers: Workers,
+        counts: Counts,
+        n_topics: usize,
+        Grain(fewest, most_cells): Grain,
+    ) -> Result<Self> {
         let n_bands = if counts.n_entries() < LARGE_CORPUS_ENTRIES {
             BANDS
         } else {
             LARGE_BANDS
         };
         let bands = balanced_ranges(&counts.column_offsets(), n_bands);
-        let n_blocks = (counts.n_rows() * n_topics / CELLS_PER_BLOCK)
+        let n_blocks = (counts.n_rows() * n_topics / most_cells)
             .max(counts.n_entries() * n_topics / STEPS_PER_BLOCK)
-            .max(MIN_BLOCKS);
+            .max(fewest);
         let blocks = balanced_ranges(counts.offsets(), n_blocks);
         let workers = workers.for_steps(16 * counts.n_entries());
         let blocks = workers.map(blocks, |documents| Block::new(counts, documents, &bands))?;
