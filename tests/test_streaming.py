@@ -150,7 +150,7 @@ def test_the_container_does_not_change_the_model(tmp_path):
         model.perplexity("table"), model.model_.perplexity(model.vectorizer_.transform(TEXTS))
     )
     with pytest.raises(ValueError, match="names of files"):
-        model.fit(list(map(str, files)))
+        model.fit(map(str, files))
     with pytest.raises(TypeError, match=r"texts\[60\] is None"):
         model.fit(iter([*TEXTS, None]))
 
@@ -185,6 +185,13 @@ def test_the_commands_stream(tmp_path, output):
     inferred = output("infer model a.parquet b.csv")
     assert inferred == (tmp_path / "shares.csv").read_text()
     assert [line.split(",")[0] for line in inferred.split()] == ["id", *map(str, range(60))]
+
+
+def test_long_documents_are_read_a_few_at_a_time(monkeypatch):
+    monkeypatch.setattr("latens.text._batches.BATCH_SIZE", 10)
+    model, texts = latens.TopicModel(2).fit(TEXTS[:4]), iter(TEXTS)
+    next(model.transform_batches(texts))
+    assert len(list(texts)) >= 57
 
 
 def test_damaged_parquet_is_named(tmp_path):

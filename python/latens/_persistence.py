@@ -56,7 +56,14 @@ def load(path: AnyPath, *, tokenizer: Callable[[str], Iterable[str]] | None = No
     decoder = _Decoder(arrays, tokenizer)
     try:
         model = decoder.model(tree["model"])
-    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RecursionError,
+    ) as error:
         raise ValueError(f"{path} does not hold a valid model: {error}.") from error
     if decoder.met_tokenizer and tokenizer is None:
         raise ValueError(

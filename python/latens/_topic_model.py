@@ -30,7 +30,7 @@ from latens.text._documents import Tokenizer
 from latens.text._sharded_vocabulary import split_texts
 from latens.topics import LSA
 from latens.topics._base import TopicEstimator, checkpoint_for
-from latens.topics._on_demand import NoDocumentsError
+from latens.topics._on_demand import NoDocumentsError, listed_attributes
 from latens.topics._probabilistic import ProbabilisticEstimator, mean_score
 from latens.topics._sharded_counts import ShardedCounts
 
@@ -402,6 +402,9 @@ class TopicModel(
             raise ValueError("the vocabulary does not match the topics")
         if "_is_empty" in vars(self) and self._is_empty.shape != (len(self.doc_topic_),):
             raise ValueError("the documents do not match their topics")
+
+    def __dir__(self) -> list[str]:
+        return listed_attributes(self, "model_" in vars(self) and self.model_._sharded is not None)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_corpus"}

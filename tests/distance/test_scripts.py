@@ -72,3 +72,17 @@ def test_error_rates_pool_over_utterances():
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             error_rate(references, hypotheses)
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": (1, 1, 0.5), "graphemes": True}])
+def test_a_script_pickles(options):
+    script = edit_script("kitten", "sitting", **options)
+    copy = pickle.loads(pickle.dumps(script))
+    assert (list(copy), copy.distance, copy.apply()) == (list(script), script.distance, "sitting")
+
+
+@pytest.mark.parametrize("length", [3, 100, 200])
+def test_a_short_string_against_a_very_long_one(length):
+    short, long = ("abx" * 70)[:length], "cab" * 50_000
+    script = edit_script(short, long)
+    assert (script.apply(), len(script)) == (long, levenshtein(short, long))

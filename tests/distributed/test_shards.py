@@ -6,6 +6,7 @@ import pickle
 from functools import reduce
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -103,6 +104,9 @@ def test_lsa_finds_the_singular_vectors(shape, rank):
 @pytest.mark.parametrize("model", [LDA(3), PLSA(3), LSA(3), Unigram()], ids=repr)
 def test_the_documents_topics_are_computed_and_never_saved(model, tmp_path):
     model = fit(clone(model).fit(COUNTS[:20]), parted(COUNTS, 3))
+    assert "doc_topic_" not in dir(model)
+    assert model._repr_html_()
+    assert not model._sharded.by_document
     assert_allclose(model.doc_topic_, model.transform(COUNTS), atol=1e-6)
     model.save(tmp_path / "model")
     for copy in latens.load(tmp_path / "model"), pickle.loads(pickle.dumps(model)):
@@ -155,6 +159,8 @@ def test_what_only_one_step_shows_is_not_lost_to_the_sample(monkeypatch):
         (GaussianHMM(2), [np.ones((9, 2)), np.ones((9, 3))], r"shards\[1\] has other columns"),
         (GaussianHMM(2), [np.ones((9, 2)), np.full((9, 2), np.inf)], r"shards\[1\]: X has inf"),
         (latens.TopicModel(2), [["rain wind"], [["rain", "wind"]]], "Give one kind"),
+        (latens.TopicModel(2), [["rain", "wind"], ["goal"]], "single words"),
+        (LDA(2), [pd.DataFrame(np.eye(2), columns=list(c)) for c in ("ab", "ba")], "orders its"),
         ("lda", [np.ones((2, 3))], "model must be"),
     ],
 )

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from latens.text import read_corpus
+from latens.text import read_corpus, scan_corpus
 
 TEXTS = ['Rain, wind; and "snow" all day', "", "Two lines\nof text in the café", "NA"]
 LABELS = ["a", "b", "a", "c"]
@@ -22,7 +22,7 @@ def write(tmp_path):
     def write(name, content, encoding="utf-8"):
         content = content if isinstance(content, bytes) else content.encode(encoding)
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
         return path
 
@@ -132,10 +132,63 @@ def test_no_row_is_lost_to_a_wrong_guess(write, name, content, texts):
 
 
 def test_naming_the_column_finds_the_header_below_any_title(write):
-    path = write("t.csv", "Exported by,Ann\nid,text\n7,Rain and wind all day")
+    path = write("t.csv", "Exported by,Ann\nkey,text\n7,Rain and wind all day")
     with pytest.raises(ValueError, match="below a title"):
         read_corpus(path)
-    assert read_corpus(path, text_column="text").ids == ["7"]
+    assert read_corpus(path, text_column="text", id_column="key").ids == ["7"]
+
+
+@pytest.mark.parametrize("header", ["ID,Review", "ID,Review (English)"])
+@pytest.mark.parametrize(
+    "title", ["Reviews", "Reviews,", ",Reviews", "客户评价表", "Exported,2024-01-01"]
+)
+def test_a_title_of_any_shape_is_passed_over(write, title, header):
+    corpus = read_corpus(
+        write("t.csv", f"{title}\n{header}\na1,Rain and wind all day\na2,A late goal")
+    )
+    assert (corpus.ids, corpus.texts) == (["a1", "a2"], ["Rain and wind all day", "A late goal"])
+
+
+def test_a_cell_that_could_be_a_header_does_not_hide_those_above_it(write):
+    path = write("t.csv", "event\nimage\ntext\nvideo")
+    with pytest.raises(ValueError, match="--text-column"):
+        read_corpus(path)
+    assert read_corpus(path, text_column=0).texts == ["image", "text", "video"]
+
+
+def test_one_accent_in_a_long_file_is_read_as_cp1252(tmp_path):
+    for word in "café", "it’s", "Straße", "naïve":
+        texts = [f"{number} ok" for number in range(2000)] + [word]
+        (tmp_path / "a.txt").write_text("\n".join(texts), "cp1252")
+        assert read_corpus(tmp_path / "a.txt").texts == texts
+
+
+def test_what_windows_and_other_programs_leave_in_a_folder_is_passed_over(write, tmp_path):
+    for name in "in/sky/a.txt", "in/desktop.ini", "in/sky/~$a.docx":
+        write(name, "rain")
+    (tmp_path / "in/a.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x81")
+    with pytest.warns(UserWarning, match="a.png"):
+        corpus = read_corpus(tmp_path / "in", encoding="cp1252")
+    assert (corpus.ids, corpus.labels) == (["sky/a.txt"], ["sky"])
+
+
+def test_the_parts_of_a_table_are_each_read_once(write, tmp_path):
+    parts = {
+        "a/1.csv": "text\nrain",
+        "a/2.csv": "text\n",
+        "b/3.jsonl": "",
+        "b/4.jsonl": '"goal"\n"match"',
+    }
+    for name, content in (parts | {"_SUCCESS": ""}).items():
+        write(f"in/{name}", content)
+    for path in "in", "in/**":
+        assert read_corpus(tmp_path / path).texts == ["rain", "goal", "match"]
+
+
+def test_a_nul_in_matrix_market_is_refused(write):
+    path = write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 4 1\n1 1 2\0\n")
+    with pytest.raises(ValueError, match="NUL"):
+        read_corpus(path, encoding="utf-8")
 
 
 def test_links_to_folders_are_followed_but_not_in_circles(write, tmp_path):
@@ -210,3 +263,14 @@ def test_counts(write, name):
 def test_a_bad_file_is_named_with_its_fault(write, name, content, message):
     with pytest.raises(ValueError, match=f"{name}.*{message}"):
         read_corpus(write(name, content))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_files_past_the_limits_are_refused(tmp_path, monkeypatch, pack):
+    monkeypatch.setattr("latens.text._files.LARGEST_FILE", 5000)
+    monkeypatch.setattr("latens.text._files.LONGEST_LINE", 5000)
+    (tmp_path / "a.txt").write_bytes(pack(b"rain " * 2000))
+    with pytest.raises(ValueError, match="more than 5,000 bytes"):
+        read_corpus(tmp_path / "a.txt")
+    with pytest.raises(ValueError, match="a line of more than 5,000"):
+        list(scan_corpus(tmp_path / "a.txt").parts(1000))

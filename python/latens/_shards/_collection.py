@@ -60,7 +60,7 @@ class LocalShards(Shards):
 
     def __init__(self, sources: Iterable[Any], split: Split, threads: int) -> None:
         self._site = Site(default_folder(), threads)
-        self.keys = keys_of(self._site.load(*source, split) for source in enumerate(sources))
+        self.keys = keys_of(len(self._site.load(*source, split)) for source in enumerate(sources))
 
     def run(self, job: Job, numbers: Iterable[int]) -> Tally:
         return self._site.run(job, {number: self.keys[number] for number in numbers})

@@ -17,6 +17,7 @@ from latens import _core
 ALIGNMENT = 64
 # Where there is one, this is on a disk. /tmp is often in memory.
 LARGE_FILES = "/var/tmp"
+ELSEWHERE = "set TMPDIR (on a cluster, the workers' local directory) to another disk"
 
 
 class _Record(NamedTuple):
@@ -88,13 +89,13 @@ class Scratch:
             while content:
                 content = content[self._file.write(content) :]
         except OSError as error:
-            remedy = "Scratch files need more room. Free some, or set TMPDIR to a larger disk."
+            remedy = f"Scratch files need more room. Free some, or {ELSEWHERE}."
             raise OSError(error.errno, f"{error.strerror}. {remedy}", self._folder) from None
 
     def _damaged(self) -> OSError:
         return OSError(
             f"A shard in {self._folder} is damaged: it does not read back as it was written. "
-            "Check that disk, or set TMPDIR to another."
+            f"Check that disk, or {ELSEWHERE}."
         )
 
 

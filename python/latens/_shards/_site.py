@@ -13,7 +13,8 @@ from latens._shards._tally import Tally
 
 # A shard's source, and its position among the shards of that source.
 Key: TypeAlias = tuple[int, int]
-# Cuts a source into shards, each given as its first values by name.
+# Cuts a source into shards, each given as its first values by name. The value "mark" is a small
+# one that would differ if the source gave other data.
 Split: TypeAlias = Callable[[Any], Iterable[Mapping[str, Any]]]
 
 # Working on several shards at once hides the time that each takes to load, but takes memory.
@@ -84,14 +85,15 @@ class Site:
             self.held.setdefault(name, {})[key] = value, n_bytes
             return True
 
-    def load(self, index: int, source: Any, split: Split) -> int:
-        """Returns the number of shards that the source gave."""
-        n_shards = 0
-        for n_shards, values in enumerate(split(source), 1):
-            for name, value in values.items():
-                self.file(name).put((index, n_shards - 1), value)
+    def load(self, index: int, source: Any, split: Split) -> list[object]:
+        """Returns the marks of the source's shards."""
+        marks = []
+        for part, values in enumerate(split(source)):
+            marks.append(values["mark"])
+            for name in values.keys() - {"mark"}:
+                self.file(name).put((index, part), values[name])
         self.sources.add(index)
-        return n_shards
+        return marks
 
     def run(self, job: Job, keys: Mapping[int, Key]) -> Tally:
         """Does the job on the shards that `keys` has, by their numbers."""

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, validate_data
 
-from latens._checks import generator, one_of, thread_count
+from latens._checks import generator, one_of, thread_count, whole_number
 from latens._extras import optional
 from latens._persistent import Persistent
 from latens._types import Floats, Seed
@@ -179,7 +179,9 @@ class Classifier(Persistent, ClassifierMixin, BaseEstimator):  # type: ignore[mi
         }
 
     def _probe(self) -> Sources:
-        return {"numbers": np.zeros((1, self.n_features_in_))}
+        return {
+            "numbers": np.zeros((1, whole_number("n_features_in_", self.n_features_in_, 1, 2**31)))
+        }
 
     def _check_state(self) -> None:
         super()._check_state()

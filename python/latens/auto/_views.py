@@ -81,6 +81,8 @@ def _rarity(source: str, counts: Any, fewest: int | None = None, most: int | Non
 def _weighted(part: View, sources: Sources) -> Any:
     """Sublinear TF-IDF, in rows of length one."""
     matrix = sources[part["source"]][:, part["columns"]]
+    if len(part["idf"]) != matrix.shape[1]:
+        raise ValueError("its terms do not match their weights")
     values, sizes = (
         (1 + np.log(matrix.data, dtype=np.float32)) * part["idf"][matrix.indices],
         np.diff(matrix.indptr),

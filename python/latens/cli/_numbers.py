@@ -11,6 +11,7 @@ from latens._types import Floats
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+POINT_GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*")
 DECIMAL_COMMA = re.compile(r"[+-]?\d+(\.\d{3})*,\d+([eE][+-]?\d+)?")
 GROUP_MARK = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 SAMPLE_SIZE = 500
@@ -32,9 +33,32 @@ def is_numeric(cells: Sequence[str]) -> bool:
 def parse(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
     """The numbers, with NaN for what is missing. `place` names a cell's position for an error."""
     try:
-        return np.fromiter(map(float, cells), np.float64, len(cells))
+        numbers = np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
-        plain = list(map(_plain, cells))
+        numbers = _respelled(cells, place)
+    _check_points(cells, place)
+    return numbers
+
+
+def _check_points(cells: Sequence[str], place: Callable[[int], str]) -> None:
+    """A program that writes 1.200 as a decimal writes 950.000, and never 950."""
+    with_point = (index for index, cell in enumerate(cells) if "." in cell)
+    if (first := next(with_point, None)) is None or not POINT_GROUPED.fullmatch(cells[first]):
+        return
+    points = [first, *with_point]
+    if (
+        all(POINT_GROUPED.fullmatch(cells[index]) for index in points)
+        and any(cells[index].rstrip().endswith("0") for index in points)
+        and any(cell.strip().lstrip("+-").isdecimal() and int(cell) for cell in cells)
+    ):
+        raise ValueError(
+            f"{place(first)} has {cells[first]!r}, whose point could mark decimals or thousands. "
+            "Write numbers with no grouping."
+        )
+
+
+def _respelled(cells: Sequence[str], place: Callable[[int], str]) -> Floats:
+    plain = list(map(_plain, cells))
     respell = _spelling(plain, place)
     numbers = [math.nan if is_missing(cell) else _float(respell(cell)) for cell in plain]
     if None in numbers:

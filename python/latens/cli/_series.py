@@ -46,7 +46,11 @@ class Series:
         )
 
     def _numbers(self, cells: Sequence[str], name: str) -> Floats:
-        return _numbers.parse(cells, lambda step: self.place(step) + name)
+        numbers = _numbers.parse(cells, lambda step: self.place(step) + name)
+        if (is_infinite := np.isinf(numbers)).any():
+            place = self.place(int(is_infinite.argmax())) + name
+            raise ValueError(f"{place} is infinite. Write NA if the value is missing.")
+        return numbers
 
     def symbols(self, alphabet: Any = None) -> tuple[Matrix, list[str]]:
         """Each step's position in the alphabet, and that alphabet: the file's, if none is given."""

@@ -62,7 +62,7 @@ def error_rate(
         truth, guess = (
             text.split() if by_words and isinstance(text, str) else text for text in pair
         )
-        steps += _core.align(metric, truth, guess)[0]
+        steps += _core.Alignment(truth, guess, metric)._steps
     substitutions, deletions, insertions = map(steps.count, b"XDI")
     if not (length := len(steps) - insertions):
         raise ValueError("references is empty, so there is no rate of errors in it.")

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple, overload
 
 from latens import _core
@@ -11,7 +12,6 @@ from latens.distance._options import Symbols, Weights
 
 OPERATIONS = {b"X": "substitute", b"D": "delete", b"I": "insert"}
 EDIT = re.compile(b"[XDI]")
-PLAIN = _core.Metric("levenshtein")
 
 
 class Edit(NamedTuple):
@@ -24,7 +24,7 @@ class Edit(NamedTuple):
     new: Any
 
 
-class EditScript(Sequence[Edit]):
+class EditScript(_core.Alignment, Sequence[Edit]):
     """The edits of a cheapest alignment, from left to right. `print` shows the alignment.
 
     Attributes
@@ -35,14 +35,9 @@ class EditScript(Sequence[Edit]):
         The two sequences as they were compared: folded, and perhaps cut into graphemes.
     """
 
-    def __init__(self, a: Symbols, b: Symbols, options: Mapping[str, Any]) -> None:
-        self._options, self._is_text = options, isinstance(a, str) and isinstance(b, str)
-        metric = _core.Metric("levenshtein", **options) if options else PLAIN
-        if options or not self._is_text:
-            a, b = metric.units(a, "a"), metric.units(b, "b")
-        self.source: Any = a
-        self.target: Any = b
-        self._steps, self.distance = _core.align(metric, a, b)
+    # As they were given, unless the sequences are plain strings.
+    _options: Mapping[str, Any] = MappingProxyType({})
+    _is_text = True
 
     @functools.cached_property
     def _edits(self) -> list[Edit]:
@@ -88,8 +83,8 @@ class EditScript(Sequence[Edit]):
     def __iter__(self) -> Iterator[Edit]:
         return iter(self._edits)
 
-    def __len__(self) -> int:
-        return len(self._steps) - self._steps.count(b"=")
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _script, (self.source, self.target, dict(self._options)), {"_is_text": self._is_text}
 
     def __str__(self) -> str:
         return self.alignment()
@@ -121,7 +116,18 @@ def edit_script(
     sitting
     S   S I
     """
-    if weights is None and not (ignore_case or normalize or graphemes):
-        return EditScript(a, b, {})
+    if (
+        type(a) is str is type(b)
+        and weights is None
+        and not (ignore_case or normalize or graphemes)
+    ):
+        return EditScript(a, b)
     units = {"ignore_case": ignore_case, "normalize": normalize, "graphemes": graphemes}
-    return EditScript(a, b, {"weights": weights, **units})
+    return _script(a, b, {"weights": weights, **units})
+
+
+def _script(a: Symbols, b: Symbols, options: Mapping[str, Any]) -> EditScript:
+    metric = _core.Metric("levenshtein", **options)
+    script = EditScript(metric.units(a, "a"), metric.units(b, "b"), metric)
+    script._options, script._is_text = options, isinstance(a, str) and isinstance(b, str)
+    return script

@@ -54,11 +54,11 @@ class ClusterShards(Shards):
         self, client: Client, sources: list[Source], split: Split, n_jobs: int | None
     ) -> None:
         self._client, self._sources, self._split, self._n_jobs = client, sources, split, n_jobs
-        # The keepers by worker, and the worker and the number of shards by source.
+        # The keepers by worker, and the worker and the shards' marks by source.
         self._keepers: dict[str, Future[Any]] = {}
         self._name = uuid.uuid4().hex
         self._homes: dict[int, str] = {}
-        self._sizes: dict[int, int] = {}
+        self._marks: dict[int, list[object]] = {}
         self._preparations: list[Job] = []
         self.run(None, ())
 
@@ -93,10 +93,13 @@ class ClusterShards(Shards):
         homes = dict(
             zip((source.number for source in homeless), self._shares(len(homeless)), strict=True)
         )
-        for number, size in zip(homes, self._gather(self._loads(homeless, homes)), strict=True):
-            if self._sizes.setdefault(number, size) != size:
-                raise ValueError(f"shards[{number}] has changed since the fit began.")
-        self.keys = keys_of(self._sizes[number] for number in range(len(self._sources)))
+        for number, marks in zip(homes, self._gather(self._loads(homeless, homes)), strict=True):
+            if self._marks.setdefault(number, marks) != marks:
+                raise ValueError(
+                    f"shards[{number}] was lost with its worker, and gave other data when it was "
+                    "read again. Seed any sampling in it."
+                )
+        self.keys = keys_of(len(self._marks[number]) for number in range(len(self._sources)))
         if numbers := [number for number, (source, _) in enumerate(self.keys) if source in homes]:
             for job in self._preparations:
                 self._pass(job, numbers, homes)
@@ -127,6 +130,11 @@ class ClusterShards(Shards):
         split, loads = self._sent(self._split), []
         for source in sources:
             home, content = homes[source.number], computing.get(source.number, source.content)
+            if isinstance(content, Future) and content.status == "cancelled":
+                raise ValueError(
+                    f"shards[{source.number}] was lost with its worker, and scattered data cannot "
+                    "be read again. Give files or a Dask collection, or replicate it."
+                )
             if not isinstance(content, Future):
                 content = self._sent(content, home)
             bare = replace(source, content=None)
@@ -189,7 +197,7 @@ class ClusterShards(Shards):
         return bool(lost) or not isinstance(error, OSError)
 
 
-def _load(name: str, source: Source, content: Any, split: Split) -> int:
+def _load(name: str, source: Source, content: Any, split: Split) -> list[object]:
     return _site(name).load(source.number, replace(source, content=content), split)
 
 

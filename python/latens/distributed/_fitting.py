@@ -10,7 +10,13 @@ from latens._shards import LocalShards, Shards
 from latens._shards._site import Split
 from latens._topic_model import TopicModel
 from latens._types import AnyPath
-from latens.distributed._sources import sources_of, split_counts, split_documents, split_series
+from latens.distributed._sources import (
+    check_are_not_token_lists,
+    sources_of,
+    split_counts,
+    split_documents,
+    split_series,
+)
 from latens.hmm._model import HiddenMarkovModel
 from latens.hmm._sharded import fit_shards
 from latens.text import Vectorizer
@@ -53,7 +59,10 @@ def fit(
             "model must be a TopicModel, a Vectorizer, an estimator of latens.topics or a hidden "
             f"Markov model, not a {type(model).__name__}."
         )
-    spread = partial(_spread, sources_of(shards), client, model.n_jobs)
+    sources = sources_of(shards)
+    if isinstance(model, TopicModel | Vectorizer):
+        check_are_not_token_lists(sources)
+    spread = partial(_spread, sources, client, model.n_jobs)
     if isinstance(model, TopicModel):
         model._fit(lambda tokenizer: spread(partial(split_documents, tokenizer)), checkpoint_dir)
         return model

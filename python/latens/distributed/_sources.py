@@ -88,6 +88,18 @@ def _files_or_data(shard: Any) -> list[Any]:
     return shard.by_file() if isinstance(shard, CorpusFiles) else [shard]
 
 
+def check_are_not_token_lists(sources: list[Source]) -> None:
+    def is_word(text: object) -> bool:
+        return isinstance(text, str) and text.isascii() and " " not in text
+
+    contents = [source.content for source in sources]
+    if all(isinstance(content, list) and all(map(is_word, content)) for content in contents):
+        raise ValueError(
+            "Each shard is a list of single words. If those are the tokens of one document, put "
+            "the documents in lists, one for each shard."
+        )
+
+
 def split_documents(tokenizer: Tokenizer | None, source: Source) -> Iterator[Mapping[str, Any]]:
     with source.named_in_errors():
         yield from split_texts(tokenizer, source.content)
@@ -110,7 +122,7 @@ def split_series(model: HiddenMarkovModel, source: Source) -> Iterator[Mapping[s
         elif isinstance(X, CorpusFiles):
             raise ValueError("a file of sequences must be .npy or .npz. Read others into a bag.")
         elif source.is_from_bag:
-            X = [_as_sequence(item) for item in X]
+            X = [_as_sequence(item) for item in X if np.size(item) and len(item)]
         elif isinstance(X, tuple) and len(X) == 2 and np.ndim(X[1]) == 1:
             X, lengths = X
         if len(X):

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from latens import _core
+from latens._arrays import check_size
 from latens._checks import generator, one_of, whole_number
 from latens._types import Floats, Integers, Seed
 from latens.hmm._results import Filtered, Forecast, Path, Sample, Smoothed
@@ -125,7 +126,9 @@ class Inference:
         start = self.startprob_
         if currstate is None:
             currstate = int(random.choice(len(start), p=start / start.sum()))
-        states = np.empty(whole_number("n_samples", n_samples, 0), np.int64)
+        width = self._n_columns(vars(self))
+        check_size(8 * whole_number("n_samples", n_samples, 0) * (1 + width), "Ask for fewer.")
+        states = np.empty(n_samples, np.int64)
         first = whole_number("currstate", currstate, 0, len(start) - 1)
         core.walk(first, int(random.integers(2**63)), states)
         return Sample(self._emit(states, random), states)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -35,6 +35,7 @@ def split_sequences(model: "HiddenMarkovModel", X: Any, lengths: Any) -> Iterato
         own = np.ascontiguousarray(values[ends[run.start] : ends[run.stop]])
         yield {
             "given": Sequences(own, lengths[run].astype(np.uintp)),
+            "mark": own.shape,
             "outline": (own.shape, column_names(X)),
         }
 
@@ -60,6 +61,8 @@ def fit_shards(model: "HiddenMarkovModel", shards: Shards) -> None:
 
 
 class _Evidence:
+    least_work: ClassVar[float] = 1e7
+
     def __init__(self, model: "HiddenMarkovModel", shards: Shards, n_steps: int) -> None:
         self._model, self._shards, self.n_steps = model, shards, n_steps
 

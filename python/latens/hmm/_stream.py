@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from latens._arrays import check_size
 from latens._checks import whole_number
 from latens._types import Floats
 from latens.hmm._results import Filtered, Forecast
@@ -65,7 +66,9 @@ class Stream:
     def forecast(self, steps: int) -> Forecast:
         """The state probabilities and the mean observation for each of the next `steps`."""
         model = self._model
-        states = np.empty((whole_number("steps", steps, 0), model.n_components))
+        width = model.n_components + model._mean_observations().shape[1]
+        check_size(8 * whole_number("steps", steps, 0) * width, "Ask for fewer steps.")
+        states = np.empty((steps, model.n_components))
         ahead = model.startprob_ if self._ahead is None else np.exp(self._ahead)
         for row in states:
             row[:] = ahead / ahead.sum()

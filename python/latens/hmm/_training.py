@@ -1,7 +1,7 @@
 """Baum-Welch as a problem for the EM driver, and the plan of its restarts."""
 
 import math
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
@@ -33,6 +33,8 @@ class Evidence(Protocol):
     """The training data, wherever it is."""
 
     n_steps: int
+    # What a pass costs, in multiplications, however little data there is.
+    least_work: ClassVar[float]
 
     def score(self, parameters: Parameters) -> float: ...
 
@@ -43,6 +45,8 @@ class Evidence(Protocol):
 
 
 class EvidenceInMemory:
+    least_work: ClassVar[float] = 0
+
     def __init__(self, model: "HiddenMarkovModel", sequences: Sequences) -> None:
         self._model, self._sequences, self.n_steps = model, sequences, len(sequences.values)
 
@@ -62,7 +66,7 @@ def train(
     """The attributes of the fitted model. `kept` has the parameters that are not to be drawn."""
     n, n_steps = model.n_components, evidence.n_steps
     # About the number of multiplications in one iteration.
-    work = n_steps * n * (4 + learner.cost + n / 8)
+    work = max(n_steps * n * (4 + learner.cost + n / 8), evidence.least_work)
     if is_auto(model.n_init):
         # Small problems can afford many starts, and those with many states need them.
         wanted = max(min(3e6 / work, 60), min(3 + n / 2, 16))

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 FORMATS = ("conllu", "columns", "slashes", "words")
 CONLLU_COLUMNS = {"upos": 3, "xpos": 4}
 TAG = re.compile(r"[A-Z][-_]|[A-Z$]+$")
-SAMPLE_LINES = 2000
+SAMPLE_LINES, HEADER_LINES = 2000, 4
+HEADER = re.compile(
+    r"(?i)(id )?(words?|tokens?|form|词)( (tags?|[ux]?pos|labels?|ner|lemma|词性|标签))+"
+)
 CONLLU_LINE = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){9}")
 COMMENT = re.compile(r"# ?[\w.]+( \w+)? = |# ?new(doc|par)\b|-DOCSTART-")
 # People's Daily numbers its paragraphs, and brackets compounds: [中央/n 电台/n]nt
@@ -48,7 +51,9 @@ def read_tagged(
         if format in ("conllu", "columns"):
             sentences = list(_by_column(lines, format == "conllu", tag_column))
         elif tag_column is not None:
-            raise ValueError(f"it is read as {format!r}, which has no tag_column. See format.")
+            raise ValueError(
+                f"it is read as {format!r}, which has no tag_column. See format (--format)."
+            )
         elif format == "slashes":
             sentences = [_slashed(number, line) for number, line in lines]
         else:
@@ -101,11 +106,17 @@ def _by_column(lines: Lines, is_conllu: bool, tag_column: int | None) -> Iterato
         for number, line in lines
         if not (is_conllu and line.startswith("#")) and not COMMENT.match(line)
     ]
+    is_header = [HEADER.fullmatch(" ".join(cells)) for _, cells in rows[:HEADER_LINES]]
+    rows = rows[next((at for at, found in enumerate(is_header, 1) if found), 0) :]
     sample = [cells for _, cells in rows[:SAMPLE_LINES] if cells]
     width = max(_usual_width(sample), 5 if is_conllu else 2)
     is_numbered = is_conllu or (width > 2 and all(cells[0].isdecimal() for cells in sample))
     usual = CONLLU_COLUMNS["upos"] if is_conllu else width - 1
-    column = usual if tag_column is None else whole_number("tag_column", tag_column, 1, width - 1)
+    column = (
+        usual
+        if tag_column is None
+        else whole_number("tag_column (--tag-column)", tag_column, 1, width - 1)
+    )
     for is_filled, group in itertools.groupby(rows, lambda row: bool(row[1])):
         sentence = []
         for number, cells in group if is_filled else ():

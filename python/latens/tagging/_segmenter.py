@@ -55,6 +55,7 @@ class Segmenter(Compiled[_core.Segmenter]):
             raise ValueError(
                 "Every sentence is one word. Give lists of words, or put spaces between them."
             )
+        _core.room_for(sum(map(len, words)), 256)
         untrained = _core.Segmenter(self._dictionary_text(), None)
         self._adopt(_learned=untrained.learn(words))
         return self
@@ -85,6 +86,7 @@ class Segmenter(Compiled[_core.Segmenter]):
     def cut_many(self, texts: Iterable[str]) -> list[list[str]]:
         """`cut` for each text, on `n_jobs` threads."""
         texts = as_list(texts, "texts", "Give a list of texts, or use cut.")
+        _core.room_for(len(texts), 64)
         try:
             return self._core.cut_many(texts, thread_count(self.n_jobs))
         except TypeError:

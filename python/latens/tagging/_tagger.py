@@ -53,6 +53,7 @@ class Tagger(Compiled[_core.Tagger]):
             tokens if type(tokens) is list else as_list(tokens, f"sentences[{index}]", TOKENS)
             for index, tokens in enumerate(as_list(sentences, "sentences", "Give lists of tokens."))
         ]
+        _core.room_for(2 * len(lists) + sum(map(len, lists)), 48)
         try:
             return self._core.tag_many(lists, thread_count(self.n_jobs))
         except TypeError:
@@ -91,6 +92,7 @@ class Tagger(Compiled[_core.Tagger]):
             )
         numbers = {label: number for number, label in enumerate(labels)}
         numbered = [list(map(numbers.__getitem__, sentence)) for sentence in tags]
+        _core.room_for(sum(map(len, tokens)), 512 + 16 * len(labels) * by_counts)
         weights = _core.Tagger.learn(
             tokens, numbered, len(labels), self._forbidden(labels), by_counts
         )

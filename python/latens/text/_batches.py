@@ -1,10 +1,10 @@
 """Documents from any source, in batches that depend on the documents alone."""
 
 import itertools
+import operator
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sized
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,11 @@ def parts_of(texts: Any) -> Iterator[Corpus]:
         yield texts if is_plain else texts._with(texts=as_documents(texts))
     elif isinstance(texts, os.PathLike) or (isinstance(texts, str) and expand(texts)):
         yield from scan_corpus(texts)
+    elif isinstance(texts, str):
+        raise TypeError(
+            "texts must be a collection of documents, or a path, and no file matches "
+            f"{texts!r:.80}. Put a single text in a list."
+        )
     else:
         check_collection(texts)
         items = iter(texts)
@@ -59,7 +64,7 @@ def batches_of(parts: Iterable[Corpus]) -> Iterator[Corpus]:
     size = n_documents = 0
     for part in _alike(parts):
         waiting.append(part)
-        sizes.append(_sizes(part))
+        sizes.append(sizes_of(part))
         size, n_documents = size + int(sizes[-1].sum()), n_documents + len(part)
         if size > BATCH_SIZE or n_documents > BATCH_DOCUMENTS:
             corpus, joined = concatenate(waiting), np.concatenate(sizes)
@@ -73,32 +78,40 @@ def batches_of(parts: Iterable[Corpus]) -> Iterator[Corpus]:
 
 def whole_or_parts(texts: Any) -> Corpus | Iterator[Corpus]:
     """One corpus if it is small enough to fit in memory, and otherwise its parts as they come."""
-    _refuse_file_names(texts)
-    parts, read = parts_of(texts), deque[Corpus]()
+    parts, read = training_parts_of(texts), deque[Corpus]()
     size = n_documents = 0
     for part in parts:
         read.append(part)
-        size, n_documents = size + int(_sizes(part).sum()), n_documents + len(part)
+        size, n_documents = size + int(sizes_of(part).sum()), n_documents + len(part)
         if size > MEMORY_SIZE or n_documents > MEMORY_DOCUMENTS:
             return itertools.chain((read.popleft() for _ in range(len(read))), parts)
     return concatenate(list(read))
 
 
-def _refuse_file_names(texts: Any) -> None:
-    def is_file(text: object) -> bool:
-        return isinstance(text, str) and bool(Path(text).suffix) and os.path.isfile(text)  # noqa: PTH113
+def training_parts_of(texts: Any) -> Iterator[Corpus]:
+    """`parts_of`, which refuses the names of files. They would make a model too."""
 
-    if isinstance(texts, list | tuple) and texts and all(map(is_file, texts)):
-        raise ValueError(
-            f"texts are the names of files, such as {texts[0]!r}. To read those, give "
-            "pathlib.Path objects or latens.text.scan_corpus(names)."
-        )
+    def is_file(text: object) -> bool:
+        return isinstance(text, str) and "." in text[-9:] and os.path.isfile(text)  # noqa: PTH113
+
+    for part in parts_of(texts):
+        if part.texts and all(map(is_file, part.texts)):
+            raise ValueError(
+                f"texts are the names of files, such as {part.texts[0]!r}. To read those, give "
+                "pathlib.Path objects or latens.text.scan_corpus(names)."
+            )
+        yield part
 
 
 def _read_ahead(documents: Iterator[Any]) -> Iterator[Corpus]:
-    for first in itertools.count(0, READ_AT_A_TIME):
-        if not (some := list(itertools.islice(documents, READ_AT_A_TIME))):
-            return
+    some, first, size = [], 0, 0
+    for document in documents:
+        some.append(document)
+        size += operator.length_hint(document)
+        if len(some) == READ_AT_A_TIME or size * TOKEN_SIZE > BATCH_SIZE:
+            yield Corpus(texts=as_documents(some, first))
+            some, first, size = [], first + len(some), 0
+    if some:
         yield Corpus(texts=as_documents(some, first))
 
 
@@ -112,7 +125,7 @@ def _alike(parts: Iterable[Corpus]) -> Iterator[Corpus]:
         yield part
 
 
-def _sizes(part: Corpus) -> NDArray[np.int64]:
+def sizes_of(part: Corpus) -> NDArray[np.int64]:
     if part.texts is None:
         return TOKEN_SIZE * np.ravel((part.counts != 0).sum(axis=1)).astype(np.int64)
     documents = as_documents(part)

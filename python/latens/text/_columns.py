@@ -16,6 +16,10 @@ TAG_LETTERS = 12
 SAMPLE_SIZE = 200
 
 
+class EmptyError(ValueError):
+    """A file has no documents."""
+
+
 class Table(NamedTuple):
     names: list[str]
     column: Callable[[int], list[Any]]
@@ -44,7 +48,7 @@ def to_corpora(
     """The first of a file's tables decides which columns are read from them all."""
     filled = (table for table in tables if table.names and table.column(0))
     if (table := next(filled, None)) is None:
-        raise ValueError("there are no documents in it.")
+        raise EmptyError("there are no documents in it.")
     texts = find_column(table, "text_column", text, TEXT_NAMES)
     labels = find_column(table, "label_column", label, LABEL_NAMES)
     ids = find_column(table, "id_column", identifier, ID_NAMES)
@@ -73,7 +77,9 @@ def find_column(table: Table, option: str, given: str | int | None, usual: set[s
     if given is not None and (isinstance(given, int) or not found):
         if str(given).isdecimal() and int(given) < len(names):
             return int(given)
-        raise ValueError(f"{option} {given!r} is not among its columns: {listed(names)}.")
+        raise ValueError(
+            f"{given!r} is not among its columns: {listed(names)}. See {_both_ways(option)}."
+        )
     if len(found) > 1 and (given is not None or usual is TEXT_NAMES):
         raise _ambiguous(option, [names[index] for index in found])
     return found[0] if len(found) == 1 else None
@@ -152,9 +158,13 @@ def _as_text(cell: object) -> str:
 
 
 def _ambiguous(option: str, names: list[str]) -> ValueError:
-    flag = "--" + option.replace("_", "-")
-    choice = option if option.startswith("--") else f"{option} ({flag})"
-    return ValueError(f"several columns could be meant: {listed(names)}. Choose with {choice}.")
+    return ValueError(
+        f"several columns could be meant: {listed(names)}. Choose with {_both_ways(option)}."
+    )
+
+
+def _both_ways(option: str) -> str:
+    return option if option.startswith("--") else f"{option} (--{option.replace('_', '-')})"
 
 
 def listed(names: list[str]) -> str:

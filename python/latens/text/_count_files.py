@@ -126,6 +126,8 @@ def _matrix_market(chunks: Iterator[Chunk]) -> Iterator[Entries]:
 
 
 def _whole_matrix_market(text: str) -> Entries:
+    if "\0" in text:  # which would crash SciPy's parser
+        raise ValueError("it has a NUL character, and may be damaged.")
     content = text.strip().encode() + b"\n"
     try:
         n_documents, n_words, n_entries, _, field, _ = scipy.io.mminfo(io.BytesIO(content))

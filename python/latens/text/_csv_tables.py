@@ -9,15 +9,17 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
-from latens.text._columns import TEXT_NAMES, Table, normal_name
+from latens.text._columns import ID_NAMES, LABEL_NAMES, TEXT_NAMES, Table, normal_name
 from latens.text._files import LONGEST_LINE, Chunk, split_lines
+from latens.text._workbooks import cells_of
 
 DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|", "xlsx": "\t"}
 # The delimiter is judged by this many rows, and the header is among the first few of them.
 FIRST_ROWS, HEADER_ROWS = 50, 8
 TEXT_OPTION = "text_column (--text-column)"
 QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-NAME = re.compile(r"[^\W\d][\w.-]*( [\w.-]+){0,3}")
+NAME = re.compile(r"[^\W\d][\w.%()（）/-]*( [\w.%()/-]+){0,3}")
+USUAL_NAMES = TEXT_NAMES | ID_NAMES | LABEL_NAMES | {"name", "score", "word", "名称", "姓名"}
 
 # Each row's cells, after the number of the line that it starts on.
 Rows = list[tuple[int, list[str]]]
@@ -71,6 +73,7 @@ def _rows(chunks: Iterable[Chunk], format: str, text_names: set[str]) -> Iterato
         with _long_fields():
             delimiter = delimiter or max(DELIMITERS[format], key=partial(_fit, text, text_names))
             split = _split_tsv if delimiter == "\t" else _split_quoted
+            split = _split_sheet if format == "xlsx" else split
             rows = split(Chunk(text, line, is_last), delimiter)
         if not is_last:
             resume = rows.pop()[0] if rows else line
@@ -128,6 +131,11 @@ def _split_tsv(chunk: Chunk, delimiter: str) -> Rows:
     ]
 
 
+def _split_sheet(chunk: Chunk, delimiter: str) -> Rows:
+    numbered = enumerate(split_lines(chunk.text), chunk.first_line)
+    return [(n, cells_of(line)) for n, line in numbered if line.strip()]
+
+
 def _fit(text: str, text_names: set[str], delimiter: str) -> tuple[bool, int]:
     """Whether the delimiter brings out the text column's name, and how many rows it makes alike."""
     rows = list(islice(_split(Chunk(text[: 1 << 20]), delimiter, strict=False), FIRST_ROWS))
@@ -136,17 +144,31 @@ def _fit(text: str, text_names: set[str], delimiter: str) -> tuple[bool, int]:
 
 
 def _header_position(rows: Rows, text_names: set[str]) -> int:
-    """The first row, unless those above a row of names are a title: one cell each, at the left."""
+    """The first row, unless those above a row of names are a title."""
+    cells = [[cell.strip() for cell in row] for _, row in rows[:HEADER_ROWS]]
     # A name that the user gave marks the header, whatever stands above it.
-    title_is_certain = text_names is not TEXT_NAMES
-    for position, (_, row) in enumerate(rows[:HEADER_ROWS]):
-        if _names_text(row, text_names):
-            return position
-        if any(map(str.strip, row[1:])) and not title_is_certain:
-            # One word alone is the header of a single column, and not a title.
-            is_below_title = len(rows[0][1][0].split()) > 1 and all(map(NAME.fullmatch, row))
-            return position if is_below_title else 0
-    return 0
+    if text_names is not TEXT_NAMES:
+        return next((at for at, row in enumerate(cells) if _names_text(row, text_names)), 0)
+    if _names_text(cells[0], USUAL_NAMES):
+        return 0
+    return next((at for at in range(1, len(cells)) if _is_below_title(cells[at], cells[:at])), 0)
+
+
+def _is_below_title(row: list[str], above: list[list[str]]) -> bool:
+    names, titles = [*filter(None, row)], [[*filter(None, title)] for title in above]
+    if not names or not all(map(NAME.fullmatch, names)):
+        return len(names) > max(map(len, titles)) and _names_text(names, TEXT_NAMES)
+    # One word alone is the header of a single column, and not a title.
+    is_phrase = all(" " in "".join(title) or not "".join(title).isascii() for title in titles)
+    if len(names) == 1:
+        return (is_phrase or len(row) > 1 == max(map(len, titles))) and _names_text(
+            names, TEXT_NAMES
+        )
+    if len(names) <= max(map(len, titles)):
+        return _names_text(names[:1], ID_NAMES)
+    is_one_cell_each = all(len(title) <= 1 for title in titles) and len(names) == len(row)
+    is_padded = len(above[0]) > 1 and bool(above[0][0])
+    return _names_text(names, USUAL_NAMES) or (is_one_cell_each and (is_phrase or is_padded))
 
 
 def _names_text(row: list[str], text_names: set[str]) -> bool:

@@ -19,8 +19,7 @@ def check_collection(texts: Any) -> None:
     if isinstance(texts, str | bytes | PathLike):
         raise TypeError(
             f"texts must be a collection of documents, not one {type(texts).__name__}. "
-            "Put a single text in a list. If this is a path, check that it exists, and read it "
-            "with latens.text.read_corpus."
+            "Put a single text in a list, and read a file with latens.text.read_corpus."
         )
     if len(getattr(texts, "shape", ())) > 1 or isinstance(texts, Mapping):
         raise TypeError(
@@ -73,10 +72,12 @@ def count(
     counter: _core.Counter, documents: list[Any], tokenizer: Tokenizer | None
 ) -> _core.Census:
     if is_raw_text(documents, tokenizer):
+        _core.room_for(len(documents), 64)
         counter.add_texts(documents)
         return counter.census()
     for first in range(0, len(documents), TOKEN_BATCH):
         batch = tokenized(documents[first : first + TOKEN_BATCH], tokenizer)
+        _core.room_for(sum(map(len, batch)), 64)
         try:
             counter.add_tokens(batch)
         except TypeError:

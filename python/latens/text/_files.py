@@ -18,12 +18,19 @@ WHOLE = -1
 # Characters in a line, or in a quoted cell.
 LONGEST_LINE = 1 << 28
 # Bytes of a file that is read whole, once it is decompressed.
-LARGEST_FILE = 1 << 32
+LARGEST_FILE = 1 << 31
 GZIP_MAGIC = b"\x1f\x8b"
-# These are written in plain ASCII, so ordinary text can pass for them.
-LOOKALIKE_ENCODINGS = ("hz", "utf-7")
+UNICODE_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Among all that chardet knows, one or two accents are too often taken for a rare code page.
+USUAL_ENCODINGS = (
+    *UNICODE_ENCODINGS,
+    *(f"cp{number}" for number in (*range(1250, 1258), 866, 874, 932, 949)),
+    *("ascii", "gb18030", "big5hkscs", "euc_jis_2004", "iso2022_jp_2", "koi8-r", "iso8859-2"),
+)
 # A line or two of Chinese could pass for many things, unless the choice is narrowed to these.
-CHINESE_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs")
+CHINESE_ENCODINGS = (*UNICODE_ENCODINGS, "gb18030", "big5hkscs", "cp1252")
+# Below this, chardet has seen too few accents to tell one code page from another.
+LEAST_CONFIDENCE = 0.015
 
 Candidates = tuple[str, ...] | None
 
@@ -103,11 +110,13 @@ def _read_whole(stream: io.BufferedIOBase, path: Path) -> bytes:
         _check_size(str(path), path.stat().st_size)
     if not isinstance(stream, gzip.GzipFile):
         return stream.read()
-    blocks: list[bytes] = []
+    content, line_start = io.BytesIO(), 0
     while block := stream.read(CHUNK_BYTES):
-        blocks.append(block)
-        _check_size(str(path), stream.tell())
-    return b"".join(blocks)
+        content.write(block)
+        line_start = content.tell() if b"\n" in block or b"\r" in block else line_start
+        _check_size(str(path), content.tell())
+        _check_line(str(path), content.tell() - line_start)
+    return content.getvalue()
 
 
 def _decoded_blocks(
@@ -163,22 +172,31 @@ def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> 
         yield [last]
 
 
+def detected_encoding(sample: bytes, candidates: Candidates = None) -> str | None:
+    """None if it is not text."""
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample) + 1,
+        prefer_superset=True,
+        include_encodings=candidates or USUAL_ENCODINGS,
+        no_match_encoding="utf-8" if candidates else "cp1252",
+    )
+    return (
+        "cp1252"
+        if found["encoding"] and found["confidence"] < LEAST_CONFIDENCE
+        else found["encoding"]
+    )
+
+
 def _decoder(
     name: str, sample: bytes, encoding: str | None, candidates: Candidates
 ) -> tuple[str, codecs.IncrementalDecoder]:
-    encoding = (
-        encoding
-        or chardet.detect(
-            sample,
-            max_bytes=len(sample) + 1,
-            prefer_superset=True,
-            include_encodings=candidates,
-            no_match_encoding="utf-8" if candidates else "cp1252",
-            exclude_encodings=LOOKALIKE_ENCODINGS,
-        )["encoding"]
-    )
+    encoding = encoding or detected_encoding(sample, candidates)
     if encoding is None:
-        raise NotTextError(f"{name} is not a text file. If it is one, name its encoding.")
+        raise NotTextError(
+            f"{name} is not a text file. Save it as text, CSV or .xlsx; or, if it is text, "
+            "give its encoding (--encoding)."
+        )
     try:
         "".encode(encoding)  # refuses codecs such as base64, which are not for text
         return encoding, codecs.getincrementaldecoder(encoding)()
@@ -199,7 +217,8 @@ def _decode(
     except UnicodeError as error:
         position = offset + getattr(error, "start", 0)
         raise ValueError(
-            f"{name} is not valid {decoder[0]} at byte {position:,}. Name its real encoding."
+            f"{name} is not valid {decoder[0]} at byte {position:,}. "
+            "Name its real encoding (--encoding)."
         ) from None
 
 

@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from latens.text._corpus import Corpus
-from latens.text._files import NotTextError, read_text
+from latens.text._files import NotTextError, detected_encoding, opened, read_text
 from latens.text._paths import visible_files
 from latens.text._workbooks import workbook_of
+
+SAMPLE_BYTES = 4096
+
+
+def _looks_like_text(path: Path) -> bool:
+    with opened(path) as stream:
+        sample = stream.read(SAMPLE_BYTES)
+    return b"\0" not in sample or detected_encoding(sample) is not None
 
 
 def read_folder(folder: Path, encoding: str | None, size: float) -> Iterator[Corpus]:
@@ -16,7 +24,8 @@ def read_folder(folder: Path, encoding: str | None, size: float) -> Iterator[Cor
     def read(name: tuple[str, ...]) -> str | None:
         path = folder.joinpath(*name)
         try:
-            return None if workbook_of(path) else read_text(path, encoding)
+            is_text = not workbook_of(path) and (encoding is None or _looks_like_text(path))
+            return read_text(path, encoding) if is_text else None
         except NotTextError:
             return None
 

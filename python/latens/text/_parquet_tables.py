@@ -8,7 +8,7 @@ from typing import Any
 from latens._extras import optional
 from latens.text._columns import Table
 
-ROWS_AT_A_TIME = 4096
+ROWS_AT_A_TIME, BYTES_AT_A_TIME = 4096, 1 << 24
 BUFFER_BYTES = 1 << 20
 
 
@@ -18,7 +18,10 @@ def parquet_tables(path: Path) -> Iterator[Table]:
     with path.open("rb") as file:
         try:
             reader = parquet.ParquetFile(file, buffer_size=BUFFER_BYTES, pre_buffer=False)
-            for batch in reader.iter_batches(ROWS_AT_A_TIME, use_threads=False):
+            groups = map(reader.metadata.row_group, range(reader.metadata.num_row_groups))
+            row_bytes = max((g.total_byte_size // (g.num_rows or 1) for g in groups), default=0)
+            rows = min(BYTES_AT_A_TIME // (row_bytes + 1) + 1, ROWS_AT_A_TIME)
+            for batch in reader.iter_batches(rows, use_threads=False):
                 yield Table(batch.schema.names, partial(_column, batch))
         except (arrow.ArrowException, OSError) as error:
             raise ValueError(f"it is not a Parquet file, or is damaged: {error}") from None

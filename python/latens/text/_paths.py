@@ -11,6 +11,7 @@ from latens.text._workbooks import workbook_of
 
 # Longer strings are texts, which would be slow to try as patterns.
 LONGEST_PATH = 4096
+HIDDEN_ON_WINDOWS = ("desktop.ini", "thumbs.db")
 
 
 def expand(pattern: AnyPath) -> list[Path]:
@@ -20,7 +21,18 @@ def expand(pattern: AnyPath) -> list[Path]:
         return []
     exists = name and os.path.lexists(workbook_of(Path(name)) or name)
     names = [name] if exists else glob.glob(name, recursive=True)  # noqa: PTH207
-    return sorted(map(Path, names), key=natural_order)
+    paths = sorted(map(Path, names), key=natural_order)
+    # Such a pattern matches a folder and its files too.
+    return (
+        paths
+        if exists or "**" not in name
+        else [p for p in paths if p.is_file() and not is_mark(p)]
+    )
+
+
+def is_mark(path: Path) -> bool:
+    """Spark and Dask leave these among the parts of a table."""
+    return path.name in ("_SUCCESS", "_metadata", "_common_metadata")
 
 
 def natural_order(path: Path) -> tuple[list[str | int], Path]:
@@ -34,7 +46,7 @@ def visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Ite
     if folder.resolve() in ancestors:
         return
     for path in folder.iterdir():
-        if path.name.startswith("."):
+        if path.name.startswith((".", "~$")) or path.name.lower() in HIDDEN_ON_WINDOWS:
             continue
         if path.is_dir():
             yield from visible_files(path, ancestors | {folder.resolve()})

@@ -11,14 +11,14 @@ from typing import TypedDict, Unpack
 
 from latens._checks import one_of
 from latens._types import AnyPath
-from latens.text._columns import text_names, to_corpora
+from latens.text._columns import EmptyError, text_names, to_corpora
 from latens.text._corpus import Corpus, concatenate
 from latens.text._csv_tables import delimited_tables
 from latens.text._files import WHOLE, Chunk, plain_name, read_chunks, split_lines
 from latens.text._folders import read_folder
 from latens.text._json_tables import json_tables
 from latens.text._parquet_tables import parquet_tables
-from latens.text._paths import expand, natural_order, visible_files
+from latens.text._paths import expand, is_mark, natural_order, visible_files
 
 PART_BYTES = 1 << 24
 TABLES = ("jsonl", "csv", "tsv", "xlsx", "parquet")
@@ -102,23 +102,37 @@ class CorpusFiles:
     format: str | None = None
     header: bool = True
     vocabulary: AnyPath | None = None
+    # Whether these are only some of the corpus's files, which may then be empty.
+    is_partial: bool = False
 
     def __iter__(self) -> Iterator[Corpus]:
         return self.parts(PART_BYTES)
 
     def parts(self, size: int) -> Iterator[Corpus]:
-        for path in itertools.chain.from_iterable(map(_parquet_files_or_itself, self.paths)):
-            if path.is_dir():
-                self._check_options(path, "folder")
-                yield from read_folder(path, self.encoding, math.inf if size == WHOLE else size)
-            else:
-                yield from self._read_file(path, size)
+        """Among several files, an empty one is passed over."""
+        paths, empty = self._files(), []
+        for path in paths:
+            try:
+                yield from (
+                    self._read_folder(path, size) if path.is_dir() else self._read_file(path, size)
+                )
+            except EmptyError as error:
+                empty.append(error)
+        if len(empty) == len(paths) and not self.is_partial:
+            raise empty[0]
 
     def by_file(self) -> list["CorpusFiles"]:
         """With absolute paths, since another process may be in another folder."""
         words = None if self.vocabulary is None else Path(self.vocabulary).absolute()
-        files = itertools.chain.from_iterable(map(_parquet_files_or_itself, self.paths))
-        return [replace(self, paths=[path.absolute()], vocabulary=words) for path in files]
+        whole = replace(self, vocabulary=words, is_partial=True)
+        return [replace(whole, paths=[path.absolute()]) for path in self._files()]
+
+    def _files(self) -> list[Path]:
+        return [file for path in self.paths for file in _tables_or_itself(path)]
+
+    def _read_folder(self, path: Path, size: int) -> Iterator[Corpus]:
+        self._check_options(path, "folder")
+        return read_folder(path, self.encoding, math.inf if size == WHOLE else size)
 
     def _read_file(self, path: Path, size: int) -> Iterator[Corpus]:
         format = self.format or BY_SUFFIX.get(plain_name(path).suffix.lower())
@@ -126,7 +140,7 @@ class CorpusFiles:
         if format != "parquet":
             first = next(chunks)
             if first.is_last and (not first.text or first.text.isspace()):
-                raise ValueError(f"{path} is empty.")
+                raise EmptyError(f"{path} is empty.")
             by_content = (
                 name for name, pattern in BY_BEGINNING.items() if pattern.match(first.text)
             )
@@ -135,7 +149,7 @@ class CorpusFiles:
         try:
             yield from self._parse(path, format, chunks)
         except ValueError as error:
-            raise ValueError(
+            raise (EmptyError if isinstance(error, EmptyError) else ValueError)(
                 error if str(error).startswith(str(path)) else f"{path}: {error}"
             ) from None
 
@@ -157,17 +171,18 @@ class CorpusFiles:
 
     def _check_options(self, path: Path, format: str) -> None:
         if format not in TABLES and {self.text_column, self.label_column, self.id_column} != {None}:
-            raise ValueError(f"{path} is read as {format}, which has no columns. Name its format.")
+            raise ValueError(
+                f"{path} is read as {format}, which has no columns. Name its format (--format)."
+            )
         if format not in COUNTS and self.vocabulary is not None:
             raise ValueError(f"{path} is read as {format}, and only counts take a vocabulary.")
 
 
-def _parquet_files_or_itself(path: Path) -> list[Path]:
-    """Spark and Dask write one table as a folder, with marks such as `_SUCCESS` among its files."""
-    files = (file for file in visible_files(path) if file.name[0] != "_") if path.is_dir() else ()
+def _tables_or_itself(path: Path) -> list[Path]:
+    """A folder that has only tables is one table in parts, and not a document a file."""
     found = []
-    for file in files:
-        if BY_SUFFIX.get(file.suffix.lower()) != "parquet":
+    for file in itertools.filterfalse(is_mark, visible_files(path) if path.is_dir() else ()):
+        if BY_SUFFIX.get(plain_name(file).suffix.lower()) not in TABLES:
             return [path]
         found.append(file)
     return sorted(found, key=natural_order) or [path]

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from latens import _core
 from latens._shards import Shard, Shards
-from latens.text._batches import batches_of, parts_of
+from latens.text._batches import batches_of, sizes_of, training_parts_of
 from latens.text._documents import Tokenizer, as_documents, is_raw_text, sample, tokenized
 from latens.text._pruning import ENOUGH_TERMS, check_terms_are_left
 from latens.text._vectorizer import Vectorizer
@@ -29,8 +29,9 @@ TERMS_AT_ONCE = 1 << 21
 
 def split_texts(tokenizer: Tokenizer | None, texts: Any) -> Iterator[dict[str, Any]]:
     """The shards of a source. A user's tokenizer runs here, once and on one thread."""
-    for corpus in batches_of(parts_of(texts)):
+    for corpus in batches_of(training_parts_of(texts)):
         shard = {"corpus": corpus, "outline": corpus._take(slice(0, 0)), "size": len(corpus)}
+        shard["mark"] = _core.digest(sizes_of(corpus).view(np.uint8))
         if corpus.texts is not None:
             documents = as_documents(corpus)
             shard["is_raw"] = is_raw_text(documents, tokenizer)

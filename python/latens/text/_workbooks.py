@@ -1,8 +1,6 @@
 """A sheet of an Excel workbook as tab-separated text. `book.xlsx#Sheet 2` names the sheet."""
 
-import csv
 import datetime
-import io
 import re
 import warnings
 import zipfile
@@ -11,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 NAME = re.compile(r"(.+?\.xls[xm])(?:#(.*))?\Z", re.IGNORECASE | re.DOTALL)
+ESCAPE, NEWLINE = re.compile("_x([0-9A-Fa-f]{4})_"), re.compile("\r\n?|\n")
 MAX_UNPACKED_BYTES = 1 << 31
 MAX_CELLS = 10**8
-BREAK = re.compile(r"[\t\n\r]")
+# So that a row is one line, and needs no quoting. XML cannot hold these two.
+CELL_TAB, CELL_NEWLINE = "\x1f", "\v"
 # openpyxl passes on whatever its parsers raise. XML's errors are SyntaxErrors.
 DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
@@ -39,7 +39,8 @@ def sheet_text(path: Path) -> str:
                         f"unpacked, it passes the limit of {MAX_UNPACKED_BYTES:,} bytes."
                     )
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            return _as_text(_rows(_sheet(book.worksheets, wanted, file_name)))
+            rows = _rows(_sheet(book.worksheets, wanted, file_name))
+            return "".join("\t".join(row) + "\n" for row in rows)
         except _RefusedError as error:
             raise ValueError(f"{path}: {error}") from None
         except DAMAGE as error:
@@ -88,19 +89,14 @@ def _trimmed(values: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _spelled(value: object) -> str:
-    if isinstance(value, str) and "_x" in value:
-        from openpyxl.utils.escape import unescape
-
-        return str(unescape(value))
+    if isinstance(value, str):
+        text = ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+        return NEWLINE.sub(CELL_NEWLINE, text).replace("\t", CELL_TAB)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return "" if value is None else str(value)
 
 
-def _as_text(rows: list[list[str]]) -> str:
-    """Quoted only if it must be, since files of words and tags have no quoting."""
-    if rows and len(rows[0]) > 1 and not any(BREAK.search(cell) for row in rows for cell in row):
-        return "".join("\t".join(row) + "\n" for row in rows)
-    text = io.StringIO()
-    csv.writer(text, "excel-tab").writerows(row if any(row) or len(row) > 1 else [] for row in rows)
-    return text.getvalue()
+def cells_of(line: str) -> list[str]:
+    """A line of `sheet_text`."""
+    return [cell.replace(CELL_TAB, "\t").replace(CELL_NEWLINE, "\n") for cell in line.split("\t")]

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
@@ -11,7 +12,7 @@ from latens._checkpoint import Checkpoint
 from latens._checks import whole_number
 from latens._persistent import Persistent
 from latens._types import AnyPath, Floats
-from latens.topics._on_demand import OnDemand, all_shares
+from latens.topics._on_demand import OnDemand, all_shares, listed_attributes
 from latens.topics._sharded_counts import ShardedCounts
 
 MAX_TOPICS = 10_000
@@ -71,6 +72,8 @@ class TopicEstimator(
         self.__dict__.update(attributes)
         if isinstance(X, ShardedCounts):
             self._sharded = X
+            if X.names is not None:
+                self.feature_names_in_ = np.array(X.names, object)
 
     def _check_columns(self, X: Any, n_words: int) -> None:
         # Without names to compare, the general check only costs time.
@@ -80,6 +83,9 @@ class TopicEstimator(
             or hasattr(self, "feature_names_in_")
         ):
             validate_data(self, X, reset=False, skip_check_array=True)
+
+    def __dir__(self) -> list[str]:
+        return listed_attributes(self, self._sharded is not None)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_sharded"}

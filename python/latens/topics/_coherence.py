@@ -72,6 +72,7 @@ def coherence(
     numbers: dict[str, int] = {}
     numbered = [[numbers.setdefault(word, len(numbers)) for word in words] for words in topics]
     threads = thread_count(n_jobs)
+    _core.room_for(4 * len(texts) + sum(map(len, texts)), 12)
     try:
         n_windows, counts = _core.co_occurrences(numbered, numbers, texts, window, threads)
     except TypeError:

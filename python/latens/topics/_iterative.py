@@ -19,6 +19,8 @@ from latens.topics._task import Task, checked_seed_words
 
 # With n_init="auto", all starts together take about this many steps an iteration.
 RESTART_BUDGET = 4 * 10**6
+# However small the shards, a pass over them costs as much as this.
+LEAST_SHARDED_STEPS = 10**6
 AUTO_TOL = 5e-5
 
 
@@ -54,7 +56,8 @@ class IterativeEstimator(ProbabilisticEstimator):
         if isinstance(X, ShardedCounts) and (reason := self._needs_every_document()):
             data = X.gathered(reason)
         task = self._task(as_training_counts(data), rng)
-        schedule = self._schedule(steps=task.counts.n_entries * max(task.n_topics, 8))
+        least = LEAST_SHARDED_STEPS if isinstance(task.counts, ShardedCounts) else 0
+        schedule = self._schedule(steps=max(task.counts.n_entries * max(task.n_topics, 8), least))
         known = self._before_fitting(task)
         if checkpoint:
             checkpoint.claim(self._description(task))

@@ -21,13 +21,22 @@ class OnDemand:
     def __init__(self, compute: Callable[["TopicEstimator", ShardedCounts], Floats]) -> None:
         self._compute = compute
 
-    def __get__(self, model: Any, owner: type | None = None) -> Floats:
+    def __get__(self, model: "TopicEstimator | None", owner: type | None = None) -> Floats:
         if model is None:
             return self  # type: ignore[return-value]
         if model._sharded is None:
             model._require_fit()
             raise NoDocumentsError
-        return self._compute(model, model._sharded)
+        kept = model._sharded.by_document
+        if self._compute not in kept:
+            kept[self._compute] = self._compute(model, model._sharded)
+        return kept[self._compute]
+
+
+def listed_attributes(model: object, is_sharded: bool) -> list[str]:
+    """For `dir`. scikit-learn's would compute every attribute, and so would showing the model."""
+    costly = ("doc_topic_", "doc_prob_", "topic_doc_") if is_sharded else ()
+    return [name for name in object.__dir__(model) if name not in costly and hasattr(model, name)]
 
 
 class NoDocumentsError(AttributeError, ValueError):
@@ -64,6 +73,7 @@ def _keep_shares(model: "TopicEstimator", shard: Shard) -> None:
     if "shares" not in shard:
         own = copy.copy(model)
         own.n_jobs = shard.threads
+        own.__dict__.pop("feature_names_in_", None)
         shard["shares"] = own.transform(shard["rows"].matrix())
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -63,6 +63,7 @@ class _Facts(NamedTuple):
     peak: float
     energy: float
     digests: list[int]
+    names: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class ShardedCounts:
     """Stands in for `Counts` in a fit. Each of the shards has its `Rows` as "rows"."""
 
     shards: Shards
+    # What has been computed on demand, by the function that computed it.
+    by_document: dict[object, Floats] = field(default_factory=dict)
 
     @cached_property
     def _facts(self) -> list[_Facts]:
@@ -80,7 +83,13 @@ class ShardedCounts:
                     f"shards[{source}] has {own.n_words:,} columns, and the first has "
                     f"{facts[0].n_words:,}. All need the same words."
                 )
+            if own.names != facts[0].names:
+                raise ValueError(f"shards[{source}] names or orders its columns unlike the first.")
         return facts
+
+    @property
+    def names(self) -> list[str] | None:
+        return self._facts[0].names
 
     @property
     def n_documents(self) -> int:
@@ -157,13 +166,16 @@ def as_training_counts(X: Any) -> AnyCounts:
     return counts
 
 
-def split_matrix(X: Any, *, signed: bool) -> Iterator[dict[str, Rows]]:
+def split_matrix(X: Any, *, signed: bool) -> Iterator[dict[str, Any]]:
     """The shards of one matrix."""
     if getattr(X, "shape", (1,))[:1] == (0,):
         return
     matrix = as_signed(X) if signed else as_counts(X).matrix()
+    columns = list(getattr(X, "columns", ()))
+    names = columns if columns and all(isinstance(name, str) for name in columns) else None
     for documents in runs(np.diff(matrix.indptr), SHARD_ENTRIES, SHARD_DOCUMENTS):
-        yield {"rows": Rows.of(matrix[documents], signed=signed)}
+        rows = Rows.of(matrix[documents], signed=signed)
+        yield {"rows": rows, "names": names, "mark": rows.counts.digests}
 
 
 def _as_signed_counts(X: Any) -> Counts:
@@ -184,6 +196,7 @@ def _describe(shard: Shard) -> _Facts:
         float(np.abs(values).max(initial=0)),
         float(np.einsum("i,i", values, values, dtype=np.float64)),
         shard.digests("rows"),
+        shard["names"] if "names" in shard else None,  # noqa: SIM401
     )
 
 

@@ -21,7 +21,7 @@ mod _core {
 
     #[pymodule_export]
     use crate::edit::pair::{
-        align, damerau_levenshtein, hamming, indel, jaro_winkler, levenshtein, osa, similarity,
+        Alignment, damerau_levenshtein, hamming, indel, jaro_winkler, levenshtein, osa, similarity,
     };
 
     #[pymodule_export]
@@ -80,6 +80,13 @@ mod _core {
     fn digest(py: Python, bytes: numpy::PyReadonlyArray1<u8>) -> PyResult<u64> {
         let bytes = bytes.as_slice()?;
         Ok(py.detach(|| latens_core::packing::digest(bytes)))
+    }
+
+    /// Raises MemoryError unless there is room for so many items of that size. Copying a call's
+    /// arguments takes memory before the call can look for any.
+    #[pyfunction]
+    fn room_for(count: usize, size: usize) -> PyResult<()> {
+        latens_core::room::room_for(count, size).map_err(crate::call::raise)
     }
 
     #[pyfunction]

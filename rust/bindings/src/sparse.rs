@@ -1,5 +1,6 @@
 //! Sparse count matrices.
 
+use latens_core::room::room_for;
 use latens_core::sparse::{Counts, Row};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -31,6 +32,7 @@ impl Csr<'_> {
 #[pyfunction]
 pub fn totals<'py>(py: Python<'py>, counts: Csr) -> PyResult<[Bound<'py, PyArray1<f64>>; 2]> {
     let counts = counts.counts()?;
+    room_for(counts.n_rows() + counts.n_columns(), 8).map_err(raise)?;
     let totals = py.detach(|| {
         [
             counts.rows().map(Row::total).collect(),

@@ -4,7 +4,7 @@
 pub enum Error {
     #[error("{0}")]
     Invalid(String),
-    #[error("Could not allocate {:.1} GB. Use a smaller model or less data.", *.0 as f64 / 1e9)]
+    #[error("Could not allocate {} MB. Use a smaller model or less data.", .0.div_ceil(1_000_000))]
     OutOfMemory(usize),
     #[error("Could not start threads ({0}). Lower n_jobs.")]
     Threads(#[from] rayon::ThreadPoolBuildError),

@@ -10,6 +10,7 @@ pub mod parallel;
 pub mod ragged;
 mod random;
 pub mod ranking;
+pub mod room;
 pub mod simd;
 pub mod sparse;
 pub mod tagging;

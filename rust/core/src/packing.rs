@@ -1,11 +1,15 @@
 //! Structures as bytes, for a scratch file that the same process will read back.
 
+use postcard::ser_flavors::Size;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::error::{Error, Result};
+use crate::room::room_for;
 
 pub fn pack(value: &impl Serialize) -> Result<Vec<u8>> {
-    postcard::to_stdvec(value).map_err(damaged)
+    let size = postcard::serialize_with_flavor(value, Size::default()).map_err(damaged)?;
+    room_for(size, 1)?;
+    postcard::to_extend(value, Vec::with_capacity(size)).map_err(damaged)
 }
 
 pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

@@ -60,16 +60,7 @@ impl<'a> Workers<'a> {
         tasks: impl IntoIterator<Item = T, IntoIter: Send>,
         work: impl Fn(T) -> R + Sync,
     ) -> Result<Vec<R>> {
-        let by_thread = self.fold(
-            tasks.into_iter().enumerate(),
-            Vec::new,
-            |done, (index, task)| {
-                done.push((index, work(task)));
-            },
-        )?;
-        let mut results: Vec<_> = by_thread.into_iter().flatten().collect();
-        results.sort_by_key(|&(index, _)| index);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+        self.try_map(tasks.into_iter(), |_, task| Ok(work(task)))
     }
 
     /// Like `map`, but it stops at an error, and returns the first in task order.
@@ -80,20 +71,17 @@ impl<'a> Workers<'a> {
         tasks: impl Iterator<Item = T> + Send,
         work: impl Fn(Workers, T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let threads = self.threads.min(tasks.size_hint().1.unwrap_or(usize::MAX));
-        let (queue, done) = (Mutex::new(tasks.enumerate()), Mutex::new(Vec::new()));
-        let has_failed = AtomicBool::new(false);
-        self.on_threads(threads, |_, may_go_on| {
-            while may_go_on() && !has_failed.load(Relaxed) {
-                let Some((index, task)) = wait_for(&queue).next() else {
-                    break;
-                };
-                let result = work(Workers::new(1, &|| !may_go_on()), task);
-                has_failed.fetch_or(result.is_err(), Relaxed);
-                wait_for(&done).push((index, result));
-            }
-        })?;
-        let mut results = done.into_inner().expect(POISONED);
+        let by_thread = self.drain(
+            tasks.enumerate(),
+            Vec::new,
+            |workers, done, (index, task)| {
+                let result = work(workers, task);
+                let goes_on = result.is_ok();
+                done.push((index, result));
+                goes_on
+            },
+        )?;
+        let mut results: Vec<_> = by_thread.into_iter().flatten().collect();
         results.sort_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }
@@ -148,16 +136,50 @@ impl<'a> Workers<'a> {
         new_state: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, T) + Sync,
     ) -> Result<Vec<S>> {
+        self.drain(tasks, new_state, |_, state, task| {
+            work(state, task);
+            true
+        })
+    }
+
+    /// Like `fold`, but it stops at an error, and returns any one.
+    pub fn try_fold<T, S: Send>(
+        self,
+        tasks: impl Iterator<Item = T> + Send,
+        new_state: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, T) -> Result<()> + Sync,
+    ) -> Result<Vec<S>> {
+        let new_state = || (new_state(), Ok(()));
+        let states = self.drain(tasks, new_state, |_, (state, outcome), task| {
+            *outcome = work(state, task);
+            outcome.is_ok()
+        })?;
+        states
+            .into_iter()
+            .map(|(state, outcome)| outcome.map(|()| state))
+            .collect()
+    }
+
+    /// `fold`, until `work` returns false.
+    fn drain<T, S: Send>(
+        self,
+        tasks: impl Iterator<Item = T> + Send,
+        new_state: impl Fn() -> S + Sync,
+        work: impl Fn(Workers, &mut S, T) -> bool + Sync,
+    ) -> Result<Vec<S>> {
+        let has_failed = AtomicBool::new(false);
         let threads = self.threads.min(tasks.size_hint().1.unwrap_or(usize::MAX));
         let queue = Mutex::new(tasks);
         let states = Mutex::new(Vec::new());
         self.on_threads(threads, |_, may_go_on| {
             let mut state = new_state();
-            while may_go_on() {
+            while may_go_on() && !has_failed.load(Relaxed) {
                 let Some(task) = wait_for(&queue).next() else {
                     break;
                 };
-                work(&mut state, task);
+                if !work(Workers::new(1, &|| !may_go_on()), &mut state, task) {
+                    has_failed.store(true, Relaxed);
+                }
             }
             wait_for(&states).push(state);
         })?;

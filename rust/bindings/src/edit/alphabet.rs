@@ -6,6 +6,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
+use latens_core::room::room_for;
 use latens_core::tagging::grapheme_ends;
 use latens_core::text::Text;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -16,6 +17,7 @@ use pyo3::types::{
 };
 
 use super::units::Units;
+use crate::call::raise;
 use crate::text::code_points;
 
 const FIRST_TOKEN: u32 = char::MAX as u32 + 1;
@@ -117,6 +119,7 @@ impl Alphabet {
         if let (Ok(bytes), true) = (item.cast::<PyBytes>(), seen.bytes_are_symbols) {
             return Ok(Sequence::Bytes(bytes.clone()));
         }
+        room_for(item.len().unwrap_or(0), 12).map_err(raise)?;
         let tokens = tokens(&item, name)?;
         let mut symbols = Vec::with_capacity(tokens.len());
         for (position, token) in tokens.into_iter().enumerate() {
@@ -183,6 +186,9 @@ impl Alphabet {
                     return Ok(*symbol);
                 }
             }
+        }
+        if self.tokens.len() == self.tokens.capacity() {
+            room_for(self.tokens.len(), 64).map_err(raise)?;
         }
         let symbol = FIRST_TOKEN + self.seen.tokens;
         self.add(hash, token.clone(), symbol);

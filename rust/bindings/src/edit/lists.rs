@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use latens_core::edit::{self, Hit, Layout, Output};
+use latens_core::room::room_for;
 use latens_core::text::Text;
 use numpy::{IntoPyArray, PyArray1, PyReadwriteArray1};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
@@ -48,6 +49,7 @@ impl<'py> Items<'py> {
         (list, name): &Named<'py>,
         positions: Range<usize>,
     ) -> PyResult<Self> {
+        room_for(positions.len(), 96).map_err(raise)?;
         // A loop that does nothing else waits for many cache misses at once.
         let (mut items, mut are_plain) = (
             Vec::with_capacity(positions.len()),
@@ -184,8 +186,10 @@ impl Index {
         let sequences = Items::all(metric, &mut alphabet, queries)?;
         let (measure, texts) = (metric.measure(max_distance)?, sequences.texts()?);
         detached(queries.0.py(), threads, |workers| {
-            self.index
-                .search(workers, measure, &texts, most, only_later)
+            let hits = self
+                .index
+                .search(workers, measure, &texts, most, only_later)?;
+            room_for(hits.iter().map(Vec::len).sum(), 48).map(|()| hits)
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The functions of one pair. Users call these directly: a wrapper would double their time.
 
-use latens_core::edit::{self, Rule};
+use latens_core::edit::{self, Rule, Step};
 use latens_core::error::Result;
 use latens_core::parallel::Workers;
 use latens_core::text::Text;
@@ -229,23 +229,57 @@ pub fn similarity(
         })?)
 }
 
-/// A cheapest alignment as one of `=XDI` for each column, and its cost.
-#[pyfunction]
-pub fn align<'py>(
-    metric: &Metric,
-    a: &Any<'py>,
-    b: &Any,
-) -> PyResult<(Bound<'py, PyBytes>, Any<'py>)> {
-    let measure = metric.measure(None)?;
-    let (steps, cost) = with_texts(metric, a, b, |workers, a, b| {
-        edit::script(workers, measure.level, measure.metric, a, b)
-    })?;
-    let steps = PyBytes::new_with(a.py(), steps.len(), |bytes| {
-        bytes
-            .iter_mut()
-            .zip(steps)
-            .for_each(|(byte, step)| *byte = step as u8);
-        Ok(())
-    })?;
-    Ok((steps, number(a.py(), cost, measure.is_whole())?))
+/// A cheapest alignment of two sequences, which are already in the metric's units.
+#[pyclass(module = "latens._core", frozen, subclass, sequence)]
+pub struct Alignment {
+    #[pyo3(get)]
+    source: Py<PyAny>,
+    #[pyo3(get)]
+    target: Py<PyAny>,
+    steps: Vec<Step>,
+    cost: f64,
+    is_whole: bool,
+}
+
+#[pymethods]
+impl Alignment {
+    #[new]
+    #[pyo3(signature = (a, b, metric=None, /))]
+    fn new(a: Any, b: Any, metric: Option<&Metric>) -> PyResult<Self> {
+        let plain = Metric::plain(edit::Metric::Edits(Rule::Levenshtein), Units::default());
+        let chosen = metric.unwrap_or(&plain);
+        let measure = chosen.measure(None)?;
+        let (steps, cost) = with_texts(chosen, &a, &b, |workers, a, b| {
+            edit::script(workers, measure.level, measure.metric, a, b)
+        })?;
+        let is_whole = measure.is_whole();
+        Ok(Self {
+            source: a.unbind(),
+            target: b.unbind(),
+            steps,
+            cost,
+            is_whole,
+        })
+    }
+
+    #[getter]
+    fn distance<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
+        number(py, self.cost, self.is_whole)
+    }
+
+    /// One of `=XDI` for each column.
+    #[getter]
+    fn _steps<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        PyBytes::new_with(py, self.steps.len(), |bytes| {
+            bytes
+                .iter_mut()
+                .zip(&self.steps)
+                .for_each(|(byte, &step)| *byte = step as u8);
+            Ok(())
+        })
+    }
+
+    fn __len__(&self) -> usize {
+        Step::count_edits(&self.steps)
+    }
 }

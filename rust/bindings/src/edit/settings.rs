@@ -1,5 +1,6 @@
 //! Costs, metrics and cut-offs as Python gives them.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use latens_core::edit::{self, Measure, Rule};
@@ -18,6 +19,11 @@ const PREFIX_WEIGHT: f64 = 0.1;
 const ROUNDING: f64 = 1e-12;
 /// Beyond this, adding one to a cut-off would not change it.
 const NO_LIMIT: f64 = (1_u64 << 53) as f64;
+
+thread_local! {
+    /// Making costs takes longer than comparing two words under them.
+    static RECENT_COSTS: RefCell<Option<([f64; 3], Arc<edit::Costs>)>> = const { RefCell::new(None) };
+}
 
 #[pyclass(module = "latens._core", frozen, subclass)]
 pub struct Costs {
@@ -188,8 +194,17 @@ impl Metric {
         })?;
         let mut is_whole = true;
         let usual = usual_costs(&three, &mut is_whole)?;
-        let costs = edit::Costs::new(usual, vec![], vec![], vec![], is_whole).map_err(raise)?;
-        Ok(Self::plain(edit::Metric::weighted(Arc::new(costs)), units))
+        let costs = RECENT_COSTS.with_borrow_mut(|recent| match recent {
+            Some((given, costs)) if *given == usual && costs.is_whole() == is_whole => {
+                Ok(costs.clone())
+            }
+            _ => edit::Costs::new(usual, vec![], vec![], vec![], is_whole)
+                .map(|costs| recent.insert((usual, Arc::new(costs))).1.clone()),
+        });
+        Ok(Self::plain(
+            edit::Metric::weighted(costs.map_err(raise)?),
+            units,
+        ))
     }
 
     /// Whether strings need no alphabet and no folding.

@@ -1,5 +1,6 @@
 //! What counts as one symbol of a string, and which spellings count as the same.
 
+use latens_core::room::room_for;
 use latens_core::tagging::grapheme_ends;
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
@@ -7,11 +8,12 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyList, PyString};
 
+use crate::call::raise;
 use crate::text::{code_points, substring};
 
 const FORMS: [&str; 4] = ["NFC", "NFD", "NFKC", "NFKD"];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Units {
     ignore_case: bool,
     form: Option<&'static str>,
@@ -41,6 +43,7 @@ impl Units {
             return Ok(folded);
         };
         let (text, mut start) = (code_points(string)?, 0);
+        room_for(text.len(), 32).map_err(raise)?;
         let ends = grapheme_ends(text);
         if ends.len() == text.len() {
             return Ok(folded);

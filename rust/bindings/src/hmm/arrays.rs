@@ -1,6 +1,7 @@
 //! Arrays as the HMM core wants them: parameters copied, observations where they lie.
 
 use latens_core::hmm::Observations;
+use latens_core::room::room_for;
 use numpy::ndarray::Dimension;
 use numpy::{
     PyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods,
@@ -8,8 +9,11 @@ use numpy::{
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use crate::call::raise;
+
 /// The values in row-major order.
 pub fn values<D: Dimension>(array: &Bound<PyArray<f64, D>>) -> PyResult<Vec<f64>> {
+    room_for(array.len(), 32).map_err(raise)?; // for this copy, and the tables made of it
     if array.is_c_contiguous() && array.is_aligned() {
         Ok(array.to_vec()?)
     } else {

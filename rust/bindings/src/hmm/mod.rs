@@ -9,6 +9,7 @@ use latens_core::error::Result;
 use latens_core::hmm::emission::Emission;
 use latens_core::hmm::{Chain, Data, Trellis};
 use latens_core::parallel::Workers;
+use latens_core::room::room_for;
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadwriteArray1, PyReadwriteArray2,
     PyUntypedArray, PyUntypedArrayMethods,
@@ -51,6 +52,10 @@ impl Hmm {
             lengths: &self.lengths,
             known_states: known_states.as_deref(),
         };
+        // Tables of the model, and statistics for each thread.
+        let (n_states, n_statistics) = (self.model.0.n_states(), self.model.1.n_statistics());
+        let cells = (n_states * n_states + n_statistics) * (3 + 2 * self.threads);
+        room_for(cells + 16 * self.lengths.len(), 8).map_err(raise)?;
         let trellis = Trellis::new(level()?, &self.model.0, &*self.model.1, data).map_err(raise)?;
         if self.threads == 0 {
             job(&trellis, Workers::new(1, &|| false)).map_err(raise)
@@ -73,6 +78,7 @@ impl Hmm {
         known_states: Option<Py<PyUntypedArray>>,
         threads: usize,
     ) -> PyResult<Self> {
+        room_for(transitions.len(), 96).map_err(raise)?;
         let chain = Chain::new(&values(start)?, values(transitions)?).map_err(raise)?;
         let n_steps = observations.shape().first().copied().unwrap_or(0);
         let emission = families::emission(family, chain.n_states(), n_steps)?;

@@ -1,4 +1,5 @@
 use latens_core::ragged::Ragged;
+use latens_core::room::room_for;
 use latens_core::tagging::{self, Dictionary};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
@@ -7,6 +8,9 @@ use super::words::words;
 use super::{Strings, TASK_SIZE, tasks, texts};
 use crate::call::{detached, raise};
 use crate::text::code_points;
+
+/// The most memory that cutting takes.
+const CHARACTER_BYTES: usize = 128;
 
 /// Calls that give up the GIL work on a copy, so that another thread may add words meanwhile.
 #[pyclass(module = "latens._core")]
@@ -18,6 +22,7 @@ fn ends(segmenter: &Bound<Segmenter>, text: &Bound<PyString>) -> PyResult<Vec<us
     if units.len() < TASK_SIZE {
         segmenter.try_borrow()?.0.cut(units, &mut ends);
     } else {
+        room_for(units.len(), CHARACTER_BYTES).map_err(raise)?;
         let copy = segmenter.try_borrow()?.0.clone();
         text.py().detach(|| copy.cut(units, &mut ends));
     }
@@ -82,12 +87,13 @@ impl Segmenter {
     ) -> PyResult<Vec<Bound<'py, PyList>>> {
         let (segmenter, texts) = (this.try_borrow()?.0.clone(), texts(&strings)?);
         let parts = detached(this.py(), threads, |workers| {
-            workers.map(tasks(&texts, |text| text.len()), |texts| {
+            workers.try_map(tasks(&texts, |text| text.len()).into_iter(), |_, texts| {
+                room_for(texts.iter().map(|text| text.len()).sum(), CHARACTER_BYTES)?;
                 let mut ends = Ragged::default();
                 texts
                     .iter()
                     .for_each(|&text| ends.push_with(|ends| segmenter.cut(text, ends)));
-                ends
+                Ok(ends)
             })
         })?;
         strings
@@ -105,5 +111,7 @@ pub fn dictionary_entries(text: &str) -> Vec<(&str, Option<f64>, Option<&str>)> 
 
 #[pyfunction]
 pub fn graphemes<'py>(text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyList>> {
-    words(text, &tagging::grapheme_ends(code_points(text)?))
+    let units = code_points(text)?;
+    room_for(units.len(), 32).map_err(raise)?;
+    words(text, &tagging::grapheme_ends(units))
 }

@@ -1,4 +1,6 @@
+use latens_core::error::Result;
 use latens_core::ragged::Ragged;
+use latens_core::room::room_for;
 use latens_core::tagging::{self, Corpus, Token, Transitions};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
@@ -30,6 +32,10 @@ fn tokens<'a>(strings: &'a Strings) -> PyResult<Vec<Token<'a>>> {
 }
 
 impl Tagger {
+    fn room_for(&self, n_tokens: usize) -> Result<()> {
+        room_for(n_tokens, 1024 + 8 * self.names.len())
+    }
+
     fn named<'py>(&self, py: Python<'py>, tags: &[u16]) -> PyResult<Bound<'py, PyList>> {
         PyList::new(py, tags.iter().map(|&tag| &self.names[usize::from(tag)]))
     }
@@ -72,6 +78,7 @@ impl Tagger {
     }
 
     fn tag<'py>(&self, sentence: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyList>> {
+        self.room_for(sentence.len()).map_err(raise)?;
         let strings = strings(sentence)?;
         let mut tokens = tokens(&strings)?;
         let tags = if tokens.len() < TASK_SIZE {
@@ -90,14 +97,15 @@ impl Tagger {
     ) -> PyResult<Vec<Bound<'py, PyList>>> {
         let sentences = sentences.iter().map(texts).collect::<PyResult<Vec<_>>>()?;
         let parts = detached(py, threads, |workers| {
-            workers.map(tasks(&sentences, Vec::len), |sentences| {
+            workers.try_map(tasks(&sentences, Vec::len).into_iter(), |_, sentences| {
+                self.room_for(sentences.iter().map(Vec::len).sum())?;
                 let (mut tokens, mut tags) = (Vec::new(), Ragged::default());
                 for sentence in sentences {
                     tokens.clear();
                     tokens.extend(sentence.iter().map(|&token| Token::new(token)));
                     tags.push(self.tagger.tag(&mut tokens));
                 }
-                tags
+                Ok(tags)
             })
         })?;
         parts

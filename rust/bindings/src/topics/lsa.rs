@@ -1,5 +1,6 @@
 //! The large steps of LSA. A block is a C-contiguous array with eight columns.
 
+use latens_core::room::room_for;
 use latens_core::topics::lsa::{self, Lanes};
 use numpy::{
     IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn,
@@ -26,6 +27,11 @@ impl SparseMatrix {
     #[new]
     fn new(py: Python, matrix: Csr) -> PyResult<Self> {
         let matrix = matrix.counts()?;
+        room_for(
+            matrix.n_entries() + matrix.n_rows() + matrix.n_columns(),
+            16,
+        )
+        .map_err(raise)?;
         Ok(Self(py.detach(|| lsa::SparseMatrix::new(matrix))))
     }
 

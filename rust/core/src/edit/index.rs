@@ -13,10 +13,13 @@ use super::measure::Measure;
 use super::tally::{self, Tally};
 use crate::error::{Result, require};
 use crate::parallel::Workers;
+use crate::room::room_for;
 use crate::text::Text;
 
 /// Measuring fewer strings at once would leave lanes empty.
 const FEWEST_CANDIDATES: usize = 24;
+/// A search looks for more room whenever it has found this many more.
+const HITS_A_LOOK: usize = 1 << 14;
 const MOST_HITS: usize = 200_000_000;
 const TOO_MANY_HITS: &str = "There are more than 200 million matches. Lower max_distance or k.";
 const TASK_STEPS: usize = 1 << 24;
@@ -82,6 +85,10 @@ impl Index {
             longest < 1 << 31,
             "An index holds up to 2³¹ strings, of up to 2³¹ symbols.",
         )?;
+        let bytes = strings
+            .iter()
+            .map(|string| 64 + 2 * string.len() * string.width());
+        room_for(1, bytes.sum())?;
         let mut entries: Vec<_> = (0..)
             .zip(strings)
             .map(|(position, string)| Entry {
@@ -163,7 +170,9 @@ impl Index {
             require(hits.load(Relaxed) <= MOST_HITS, TOO_MANY_HITS)?;
             let first = if only_later { position as u32 + 1 } else { 0 };
             let found = self.nearest(workers, measure, query, most, first)?;
-            hits.fetch_add(found.len(), Relaxed);
+            let before = hits.fetch_add(found.len(), Relaxed);
+            let crosses = (before + found.len()) / HITS_A_LOOK > before / HITS_A_LOOK;
+            room_for(usize::from(crosses), 4 * HITS_A_LOOK * size_of::<Hit>())?;
             Ok(found)
         };
         let workers = workers.for_steps((steps / 64).max(2048).saturating_mul(queries.len()));
@@ -187,6 +196,7 @@ impl Index {
         most: usize,
         first_position: u32,
     ) -> Result<Vec<Hit>> {
+        room_for(self.entries.len().min(most.saturating_mul(4)), 64)?;
         let features = tally::features(query);
         let least = |measure: Measure, group: usize, lacking: usize| {
             let length = self.groups[group].0;

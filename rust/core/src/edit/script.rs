@@ -3,7 +3,7 @@
 //! Finding one cell that it passes through leaves two smaller problems (Hirschberg 1975). Small
 //! tables are kept whole, and read backwards.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use super::band::Band;
 use super::blocks::Blocks;
@@ -12,19 +12,26 @@ use super::count::{check_length, in_bands, meet, table_cost};
 use super::diagonals::{self, Outcome};
 use super::measure::Metric;
 use super::recurrence::{Rule, Slopes};
-use super::short::LINE;
+use super::short::{self, LINE, WORD};
 use super::stripes::{self, Edge};
 use super::symbols::{Symbol, reversed, trim, with_slices};
 use super::weighted;
 use crate::error::{Error, Result};
 use crate::parallel::Workers;
+use crate::room::room_for;
 use crate::text::Text;
 
 /// A table of real costs is kept whole up to this many cells.
 const SMALL_TABLE: usize = 1 << 12;
 /// The fronts of the diagonals are kept up to this many cells.
 const MOST_KEPT_CELLS: usize = 1 << 21;
+/// Columns of bits are kept for up to this many symbols.
+const MOST_KEPT_COLUMNS: usize = 1 << 16;
 const PASSES: usize = 3;
+const FIRST_COLUMN: Slopes = Slopes {
+    rises: u64::MAX,
+    falls: 0,
+};
 
 /// A column of an alignment.
 #[derive(Clone, Copy, PartialEq, bytemuck::NoUninit)]
@@ -36,6 +43,22 @@ pub enum Step {
     Insert = b'I',
 }
 
+impl Step {
+    pub fn count_edits(steps: &[Self]) -> usize {
+        // Short sums stay in bytes, many to a vector.
+        let edits = |steps: &[Self]| {
+            steps
+                .iter()
+                .map(|&step| u8::from(step != Self::Keep))
+                .sum::<u8>()
+        };
+        steps
+            .chunks(128)
+            .map(|steps| usize::from(edits(steps)))
+            .sum()
+    }
+}
+
 /// The steps that turn `a` into `b`, and their cost.
 pub fn script(
     workers: Workers,
@@ -45,6 +68,7 @@ pub fn script(
     b: Text,
 ) -> Result<(Vec<Step>, f64)> {
     check_length(a.len().max(b.len()))?;
+    room_for(a.len() + b.len(), 48)?;
     let mut writer = Writer {
         workers,
         level,
@@ -53,11 +77,11 @@ pub fn script(
     let cost = with_slices!(a, b => match metric {
         Metric::Edits(rule @ (Rule::Levenshtein | Rule::Indel)) => {
             writer.align(*rule, a, b, None)?;
-            writer.edits() as f64
+            Step::count_edits(&writer.steps) as f64
         }
         Metric::Weighted(costs) => if let Some(rule) = costs.rule() {
             writer.align(rule, a, b, None)?;
-            costs.of_edits(rule, writer.edits(), (a.len(), b.len()))
+            costs.of_edits(rule, Step::count_edits(&writer.steps), (a.len(), b.len()))
         } else {
             let (prefix, old, new) = if costs.by_operation().is_some() { trim(a, b) } else { (0, a, b) };
             let cost = weighted::distance(workers, level, costs, (old, new), f64::INFINITY)?;
@@ -78,20 +102,6 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn edits(&self) -> usize {
-        // Short sums stay in bytes, many to a vector.
-        let edits = |steps: &[Step]| {
-            steps
-                .iter()
-                .map(|&step| u8::from(step != Step::Keep))
-                .sum::<u8>()
-        };
-        self.steps
-            .chunks(128)
-            .map(|steps| usize::from(edits(steps)))
-            .sum()
-    }
-
     fn repeat(&mut self, step: Step, count: usize) {
         self.steps.resize(self.steps.len() + count, step);
     }
@@ -150,10 +160,12 @@ impl Writer<'_> {
             meeting.retrace(short, long, &mut self.steps);
             return Ok(());
         }
+        let is_kept = long.len() <= MOST_KEPT_COLUMNS;
         match short.len().div_ceil(LINE) {
-            1 => self.read_blocks::<U, 1>(rule, short, long),
-            2 => self.read_blocks::<U, 2>(rule, short, long),
-            3 | 4 => self.read_blocks::<U, 4>(rule, short, long),
+            1 if long.len() <= WORD => self.read_words(rule, short, long),
+            1 if is_kept => self.read_blocks::<U, 1>(rule, short, long),
+            2 if is_kept => self.read_blocks::<U, 2>(rule, short, long),
+            3 | 4 if is_kept => self.read_blocks::<U, 4>(rule, short, long),
             _ => {
                 let ((row, column), (before, after)) =
                     self.cross_middle(rule, short, long, edits)?;
@@ -213,19 +225,33 @@ impl Writer<'_> {
         Ok(((row, left.len()), (before as usize, after as usize)))
     }
 
+    fn read_words<U: Symbol>(&mut self, rule: Rule, a: &[U], b: &[U]) {
+        let (mut table, mut column) = ([[FIRST_COLUMN]; WORD + 1], 0);
+        dispatch!(self.level, simd => short::sweep::<_, U, WORD>(simd, rule, a, b, |slopes| {
+            column += 1;
+            table[column] = [slopes];
+        }));
+        self.read_slopes(rule, a, b, &table);
+    }
+
     fn read_blocks<U: Symbol, const N: usize>(&mut self, rule: Rule, a: &[U], b: &[U]) {
         let mut table = Vec::with_capacity(b.len() + 1);
-        table.push(
-            [Slopes {
-                rises: u64::MAX,
-                falls: 0,
-            }; N],
-        );
+        table.push([FIRST_COLUMN; N]);
         let blocks = Blocks::<N>::new(a);
         match rule {
             Rule::Indel => blocks.sweep(Rule::Indel, b, |column| table.push(column)),
             _ => blocks.sweep(Rule::Levenshtein, b, |column| table.push(column)),
         };
+        self.read_slopes(rule, a, b, &table);
+    }
+
+    fn read_slopes<U: Symbol, const N: usize>(
+        &mut self,
+        rule: Rule,
+        a: &[U],
+        b: &[U],
+        table: &[[Slopes; N]],
+    ) {
         self.read_backwards(a, b, |row, column| {
             if a[row] == b[column] {
                 Step::Keep

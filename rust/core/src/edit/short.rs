@@ -53,11 +53,25 @@ pub fn distance<S: Simd, U: Symbol, const L: usize>(
     rows: &[U],
     columns: &[U],
 ) -> usize {
+    let last = sweep::<S, U, L>(simd, rule, rows, columns, |_| {});
+    Slopes::descend(&[last], columns.len(), rows.len())
+}
+
+/// Shows `visit` each column after the first, and returns the last.
+#[inline(always)]
+pub fn sweep<S: Simd, U: Symbol, const L: usize>(
+    simd: S,
+    rule: Rule,
+    rows: &[U],
+    columns: &[U],
+    mut visit: impl FnMut(Slopes),
+) -> Slopes {
     let mut row = [U::zeroed(); L];
     pad(rows, &mut row);
     let mut column = Column::first(Wrapping(0));
     for_rule!(rule => for &symbol in columns {
         column.advance(rule, Wrapping(U::places(simd, &row, symbol)), [Wrapping(0); 5]);
+        visit(Slopes::of(&column));
     });
-    Slopes::descend(&[Slopes::of(&column)], columns.len(), rows.len())
+    Slopes::of(&column)
 }

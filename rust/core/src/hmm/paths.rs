@@ -8,6 +8,7 @@ use crate::buffer::Buffer;
 use crate::error::{Result, require};
 use crate::parallel::Workers;
 use crate::random::Stream;
+use crate::room::room_for;
 
 /// A path that shares its parent's states after `step`, is in `state` there, and before that takes
 /// the best way. Every path is one of these in just one way (Eppstein 1998, "Finding the k shortest
@@ -65,6 +66,7 @@ impl Trellis<'_> {
 
     /// Up to `count` paths with their log-probabilities, likeliest first. None is impossible.
     pub fn n_best(&self, workers: Workers, count: usize) -> Result<Vec<(f64, Vec<i64>)>> {
+        room_for(count.saturating_add(2), 8 * self.n_steps() + 256)?;
         let mut best = vec![0; self.n_steps()];
         let best_score = self.viterbi(workers, &mut best)?[0];
         if !best_score.is_finite() {

@@ -8,6 +8,7 @@ use super::weights::{Feature, Lanes, MARGIN, Weights};
 use crate::error::Result;
 use crate::parallel::Workers;
 use crate::random::Stream;
+use crate::room::room_for;
 
 /// The size of one correction. It leaves the averages some digits to spare.
 pub const STEP: i16 = 8;
@@ -55,10 +56,16 @@ impl Perceptron {
             random,
         };
         let mut order: Vec<_> = (0..n_sentences).collect();
+        let mut next_look = 0;
         for epoch in 0..epochs {
             order.sort_by_cached_key(|_| model.random.bits());
             for (done, &sentence) in order.iter().enumerate() {
                 workers.check_interrupt()?;
+                // The weights double when they are full, and so does their lateness.
+                if model.lateness.len() >= next_look {
+                    next_look = model.lateness.len() + model.lateness.len() / 8 + 1;
+                    room_for(model.lateness.len(), 24)?;
+                }
                 model.progress = (epoch as f32 + done as f32 / n_sentences as f32) / epochs as f32;
                 learn(&mut model, sentence);
             }

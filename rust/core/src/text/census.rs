@@ -7,6 +7,7 @@ use super::tally::{Frequency, IGNORED, Tally, keep};
 use crate::error::{Result, require};
 use crate::parallel::{Workers, pieces};
 use crate::ragged::Ragged;
+use crate::room::room_for;
 
 /// The terms are in no fixed order: nothing may be numbered by it.
 pub struct Census {
@@ -37,6 +38,13 @@ const TERMS_PER_TASK: usize = 4096;
 
 impl Census {
     pub(super) fn new(workers: Workers, tallies: Vec<Tally>) -> Result<Self> {
+        room_for(
+            1,
+            tallies
+                .iter()
+                .map(|tally| tally.lexicon.bytes_to_grow())
+                .sum(),
+        )?;
         let mut distinct: Vec<Term> = Vec::new();
         let mut places: Vec<Vec<u32>> = Vec::new();
         for (index, Tally { lexicon, .. }) in tallies.iter().enumerate() {
@@ -160,6 +168,7 @@ impl Census {
             columns.len() == self.distinct.len(),
             "Each term needs a column.",
         )?;
+        room_for(self.n_documents() + columns.len(), 32)?;
         let column_at = |&place: &u32| columns.get(place as usize).copied().unwrap_or(-1);
         let own_columns = workers
             .for_steps(columns.len())
@@ -177,6 +186,7 @@ impl Census {
             offsets.push(offsets[offsets.len() - 1] + length as i64);
         }
         let sizes = || lengths.iter().map(|lengths| lengths.iter().sum::<usize>());
+        room_for(sizes().sum(), 12)?;
         let mut matrix = Matrix {
             offsets,
             columns: vec![0; sizes().sum()],

@@ -15,9 +15,13 @@ use super::terms::TermRules;
 use crate::error::{Result, require};
 use crate::parallel::Workers;
 use crate::ragged::Ragged;
+use crate::room::room_for;
 use crate::sparse::balanced_ranges;
 
 const BYTES_PER_TASK: usize = 1 << 16;
+/// The most memory that counting takes for a character, and that a lexicon takes for a term.
+const CHARACTER_BYTES: usize = 32;
+const TERM_BYTES: usize = 128;
 /// The number of every word that counts as no term.
 pub(super) const IGNORED: u32 = 0;
 
@@ -66,7 +70,12 @@ impl Counter {
                 .pop()
                 .unwrap_or_else(Tally::new)
         };
-        self.tallies = workers.fold(tasks.into_iter(), take_tally, |tally, task| {
+        self.tallies = workers.try_fold(tasks.into_iter(), take_tally, |tally, task| {
+            let characters = (offsets[task.end] - offsets[task.start]) * self.ngrams.end();
+            room_for(
+                1,
+                CHARACTER_BYTES * characters + tally.lexicon.bytes_to_grow(),
+            )?;
             let mut rows = Ragged::default();
             for document in task.clone() {
                 match documents {
@@ -78,6 +87,7 @@ impl Counter {
                 tally.count(self.ngrams.clone(), &mut rows);
             }
             tally.batches.push((self.n_documents + task.start, rows));
+            Ok(())
         })?;
         self.tallies
             .extend(spare.into_inner().expect("popping cannot panic"));
@@ -117,6 +127,10 @@ impl Lexicon {
             terms,
             frequencies: vec![Frequency::default()],
         }
+    }
+
+    pub fn bytes_to_grow(&self) -> usize {
+        TERM_BYTES * self.frequencies.len() + self.terms.values().len()
     }
 
     pub fn find(&self, text: &[u8], term: Range<usize>) -> Option<u32> {

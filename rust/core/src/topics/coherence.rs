@@ -7,6 +7,7 @@
 use crate::error::{Result, require};
 use crate::parallel::Workers;
 use crate::ragged::Ragged;
+use crate::room::room_for;
 use crate::sparse::balanced_ranges;
 
 const TOKENS_PER_TASK: usize = 1 << 16;
@@ -40,6 +41,8 @@ pub fn co_occurrences(
         documents.offsets(),
         documents.values().len() / TOKENS_PER_TASK,
     );
+    let pairs: usize = topics.iter().map(|words| words.len() * words.len()).sum();
+    room_for(pairs, 8 * (workers.threads() + 1))?;
     let new_tally = || Tally {
         topics,
         places: &places,

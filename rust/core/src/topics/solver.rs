@@ -13,6 +13,7 @@ use super::table::Table;
 use crate::error::{Result, require};
 use crate::packing::unpack;
 use crate::parallel::Workers;
+use crate::room::room_for;
 use crate::sparse::Counts;
 
 /// A solver's documents: as counts, or as `Solver::packed` gave them.
@@ -36,12 +37,18 @@ impl Documents<'_> {
         arrange: impl FnOnce(Counts) -> Result<T>,
     ) -> Result<Arranged<T>> {
         match self {
-            Self::Packed(bytes) => unpack(bytes),
-            Self::Counts(counts) => Ok(Arranged {
-                n_documents: counts.n_rows(),
-                n_words: counts.n_columns(),
-                parts: arrange(counts)?,
-            }),
+            Self::Packed(bytes) => room_for(bytes.len(), 1).and_then(|()| unpack(bytes)),
+            Self::Counts(counts) => {
+                room_for(
+                    counts.n_entries() + counts.n_rows() + 4 * counts.n_columns(),
+                    40,
+                )?;
+                Ok(Arranged {
+                    n_documents: counts.n_rows(),
+                    n_words: counts.n_columns(),
+                    parts: arrange(counts)?,
+                })
+            }
         }
     }
 }

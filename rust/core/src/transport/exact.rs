@@ -8,6 +8,7 @@ use super::masses::{Balance, Masses};
 use super::simplex::Simplex;
 use crate::error::{Result, require};
 use crate::parallel::Workers;
+use crate::room::room_for;
 
 /// Costs that are slow to compute are stored, up to this many.
 const MOST_STORED: usize = 1 << 24;
@@ -16,6 +17,9 @@ const OUT_OF_SCALE: f64 = 1e3;
 /// Arcs are found row by row, so a problem this many times wider than tall is turned on its side.
 const WIDE: usize = 4;
 const FEW_COSTS: usize = 1 << 10;
+
+/// The tree, the listed arcs and the coarser problems.
+const POINT_BYTES: usize = 2048;
 
 pub struct Plan {
     /// Each source, sink and mass.
@@ -44,6 +48,7 @@ pub fn solve(
     b: &[f64],
     balance: Balance,
 ) -> Result<Plan> {
+    room_for(a.len() + b.len(), POINT_BYTES)?;
     let (masses, (sources, sinks)) = (Masses::new(a, b, balance)?, ground.shape());
     if masses.shape.1 <= WIDE * masses.shape.0 || sources * sinks < FEW_COSTS {
         return solve_masses(workers, level, ground, masses);
