@@ -1,6 +1,9 @@
 """Checks of arrays of real numbers."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from latens import _core
 from latens._types import Floats
@@ -19,6 +22,11 @@ def check_within(name: str, values: Floats, largest: float) -> None:
             f"{name}[{', '.join(map(str, place))}] is {values[place]}. "
             f"Give finite numbers, up to {largest:g} in size."
         )
+
+
+def narrowed(offsets: NDArray[np.int64]) -> NDArray[np.signedinteger[Any]]:
+    """Row offsets in 32 bits if they fit, which spares SciPy a search and a copy of the columns."""
+    return offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
 
 
 def check_size(size: int, remedy: str) -> None:

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -70,8 +69,7 @@ def generator(random_state: "Seed") -> "np.random.Generator":
 def thread_count(n_jobs: int | None) -> int:
     """None is OMP_NUM_THREADS if set, else every core; -1 is every core, -2 all but one."""
     if n_jobs is None:
-        setting = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-        n_jobs = int(setting) if setting.isdecimal() and int(setting) else -1
+        return min(_core.threads_in_environment() or _cores(), MAX_THREADS)
     if not whole_number("n_jobs", n_jobs, -MAX_THREADS):
         raise ValueError("n_jobs must not be 0. Use 1 for one thread, or -1 for every core.")
     return min(int(n_jobs) if n_jobs > 0 else max(_cores() + 1 + int(n_jobs), 1), MAX_THREADS)

@@ -182,3 +182,13 @@ def test_cutting_loads_no_heavy_library():
 def test_mistakes_are_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_new_tag_replaces_one_that_was_given_out(tmp_path):
+    segmenter = Segmenter()
+    assert segmenter.tag_text("北京 ") == [("北京", "ns")]
+    segmenter.add_word("北京", tag="capital")
+    assert segmenter.tag_text("北京")[0].tag == "capital"
+    (tmp_path / "words").write_text("北京 city", "utf-8")
+    segmenter.add_dictionary(tmp_path / "words")
+    assert segmenter.tag_text("北京")[0].tag == "city"

@@ -60,3 +60,10 @@ def test_threads_change_no_bit():
 def test_an_unfinished_plan_is_no_answer():
     with pytest.raises(ValueError, match="still misplaced"):
         sinkhorn([0.9, 0.1], [0.2, 0.8], [[0, 1], [1, 0]], 0.05, max_iter=2)
+
+
+@pytest.mark.parametrize("reg", [1, 0.02])
+def test_a_wide_problem_equals_its_transpose(reg):
+    rng = np.random.default_rng(0)
+    a, b, cost = rng.dirichlet([1] * 3), rng.dirichlet([1] * 400), rng.random((3, 400))
+    assert sinkhorn(a, b, cost, reg) == pytest.approx(sinkhorn(b, a, cost.T, reg), rel=1e-7)

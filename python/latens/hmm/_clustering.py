@@ -12,9 +12,11 @@ MAX_DISTANCES = 1 << 23
 def choose(distributions: Floats, rows: Integers, random: np.random.Generator) -> Integers:
     """One draw from the distribution in each of `rows`."""
     draws, order = np.empty(len(rows), np.int64), np.argsort(rows, kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(rows))[:-1])
-    for group, weights in zip(groups, distributions, strict=False):
-        draws[group] = random.choice(len(weights), len(group), p=weights / weights.sum())
+    chances, start = random.random(len(rows)), 0
+    for row, size in enumerate(np.bincount(rows).tolist()):
+        if size:
+            group, totals = slice(start, start := start + size), distributions[row].cumsum()
+            draws[order[group]] = (totals / totals[-1]).searchsorted(chances[group], "right")
     return draws
 
 

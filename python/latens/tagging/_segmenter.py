@@ -1,5 +1,6 @@
 """Cuts Chinese text into words."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 # A word, its frequency and its tag.
 UserWord = tuple[str, float | None, str | None]
+
+MOST_KEPT_WORDS, LONGEST_KEPT_WORD = 1 << 16, 32
 
 
 class Segmenter(Compiled[_core.Segmenter]):
@@ -69,6 +72,7 @@ class Segmenter(Compiled[_core.Segmenter]):
             frequency = real_number("frequency", frequency, 0, 1e18)
         self._core.add_word(word := word.strip(), frequency, tag)
         self._user_words.append((word, frequency, tag))
+        self.__dict__.pop("_tagged", None)
 
     def add_dictionary(self, path: "AnyPath", *, encoding: str | None = None) -> None:
         """`add_word` for each line of a file in jieba's format: `word [frequency] [tag]`."""
@@ -99,8 +103,7 @@ class Segmenter(Compiled[_core.Segmenter]):
 
     def tag_text(self, text: str) -> list[Tagged]:
         """The words of `cut`, less white space, each with its part of speech in the dictionary."""
-        words = [word for word in self.cut(text) if not word.isspace()]
-        return list(map(Tagged, words, self._core.tags(words)))
+        return list(filter(None, map(self._tagged.__getitem__, self.cut(text))))
 
     def evaluate(self, gold: Iterable[Any]) -> WordScores:
         """Join each sentence, cut it again, and compare. A word must match at both ends."""
@@ -119,7 +122,17 @@ class Segmenter(Compiled[_core.Segmenter]):
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy must not share the list.
-        return super().__getstate__() | {"_user_words": list(self._user_words)}
+        state = super().__getstate__() | {"_user_words": list(self._user_words)}
+        state.pop("_tagged", None)
+        return state
+
+    @functools.cached_property
+    def _tagged(self) -> "_TaggedWords":
+        return _TaggedWords(self._core)
+
+    def _adopt(self, **state: Any) -> None:
+        super()._adopt(**state)
+        self.__dict__.pop("_tagged", None)
 
     def _dictionary_text(self) -> str | None:
         return None if self._dictionary is None else self._dictionary.decode()
@@ -129,6 +142,21 @@ class Segmenter(Compiled[_core.Segmenter]):
         for entry in self._user_words:
             core.add_word(*entry)
         return core
+
+
+class _TaggedWords(dict[str, Tagged | None]):
+    """Making a pair costs more than finding its word, so pairs are kept. White space has none."""
+
+    def __init__(self, core: _core.Segmenter) -> None:
+        self._core = core
+
+    def __missing__(self, word: str) -> Tagged | None:
+        if len(self) >= MOST_KEPT_WORDS:
+            self.clear()
+        tagged = None if word.isspace() else tuple.__new__(Tagged, (word, self._core.tag(word)))
+        if len(word) <= LONGEST_KEPT_WORD:
+            self[word] = tagged
+        return tagged
 
 
 DEFAULT = Segmenter()

@@ -30,7 +30,7 @@ USUAL_ENCODINGS = (
 # A line or two of Chinese could pass for many things, unless the choice is narrowed to these.
 CHINESE_ENCODINGS = (*UNICODE_ENCODINGS, "gb18030", "big5hkscs", "cp1252")
 # Below this, chardet has seen too few accents to tell one code page from another.
-LEAST_CONFIDENCE = 0.015
+LEAST_CONFIDENCE = 0.03
 
 Candidates = tuple[str, ...] | None
 

@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from latens import _core
+from latens._arrays import narrowed
 from latens._checks import is_auto, one_of, thread_count, whole_number
 from latens._persistent import Persistent
 from latens._types import Floats
@@ -212,7 +213,8 @@ class Vectorizer(Persistent, TransformerMixin, BaseEstimator):  # type: ignore[m
 
     def _matrix(self, census: _core.Census, columns: NDArray[np.int32]) -> sparse.csr_matrix:
         shape = census.n_documents, len(self.vocabulary_)
-        return self._weighted(sparse.csr_matrix(census.matrix(columns), shape=shape))
+        counts, indices, offsets = census.matrix(columns)
+        return self._weighted(sparse.csr_matrix((counts, indices, narrowed(offsets)), shape))
 
     def _weighted(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
         if self.weighting == "count":

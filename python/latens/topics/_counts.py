@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from latens import _core
+from latens._arrays import narrowed
 from latens._types import Floats
 
 # The kernels work in 32-bit floats, which overflow or lose everything beyond these.
@@ -161,7 +162,11 @@ def _checked_dense(X: Any) -> Any:
     if isinstance(X, list | tuple) and X and isinstance(X[0], str):
         raise TypeError("X holds text, not counts. Use latens.TopicModel, or a Vectorizer first.")
     dense = check_array(X, dtype=[np.float64, np.float32, np.int64], ensure_all_finite=False)
-    return sparse.csr_array(dense)
+    # SciPy's own conversion goes by way of coordinates, and takes four times as long.
+    is_stored = dense != 0
+    offsets = np.cumulative_sum(is_stored.sum(axis=1), include_initial=True)
+    columns = np.broadcast_to(np.arange(dense.shape[1], dtype=np.int32), dense.shape)[is_stored]
+    return sparse.csr_array((dense[is_stored], columns, narrowed(offsets)), dense.shape)
 
 
 def _checked_sparse(X: Any) -> Any:

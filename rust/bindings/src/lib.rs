@@ -94,6 +94,17 @@ mod _core {
         latens_core::buffer::recycle_on_this_thread();
     }
 
+    /// The first number in OMP_NUM_THREADS, or 0. Python takes a microsecond to miss a variable.
+    #[pyfunction]
+    fn threads_in_environment() -> usize {
+        let setting = std::env::var("OMP_NUM_THREADS").unwrap_or_default();
+        setting
+            .split(',')
+            .next()
+            .and_then(|first| first.trim().parse().ok())
+            .unwrap_or(0)
+    }
+
     /// The cores that this process may use, within its affinity mask and container quota.
     #[pyfunction]
     fn available_cores() -> usize {

@@ -44,8 +44,8 @@ fn converted<'py>(name: &str, given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, 
     let py = given.py();
     let convert = || {
         let numpy = py.import(intern!(py, "numpy"))?;
-        let dense = match given.getattr_opt(intern!(py, "toarray"))? {
-            Some(to_array) => to_array.call0()?,
+        let dense = match given.get_type().getattr_opt(intern!(py, "toarray"))? {
+            Some(to_array) => to_array.call1((given,))?,
             None => numpy.call_method1(intern!(py, "asarray"), (given,))?,
         };
         let kind: char = dense

@@ -5,7 +5,6 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use hashbrown::HashTable;
 use latens_core::room::room_for;
 use latens_core::tagging::grapheme_ends;
 use latens_core::text::Text;
@@ -16,6 +15,7 @@ use pyo3::types::{
     PyByteArray, PyBytes, PyDict, PyFrozenSet, PyList, PyMemoryView, PySet, PyString, PyTuple,
 };
 
+use super::token_table::TokenTable;
 use super::units::Units;
 use crate::call::raise;
 use crate::text::code_points;
@@ -74,7 +74,7 @@ impl Seen {
 pub struct Alphabet {
     /// That of some costs or of an index, which this one extends.
     base: Option<Arc<Alphabet>>,
-    tokens: HashTable<(u64, Py<PyAny>, u32)>,
+    tokens: TokenTable,
     /// The keys of the costs that are strings.
     keys: Vec<Py<PyString>>,
     seen: Seen,
@@ -123,7 +123,11 @@ impl Alphabet {
         let tokens = tokens(&item, name)?;
         let mut symbols = Vec::with_capacity(tokens.len());
         for (position, token) in tokens.into_iter().enumerate() {
-            let token = if is_string { token } else { units.fold(token)? };
+            let token = if is_string || units.are_code_points() {
+                token
+            } else {
+                units.fold(token)?
+            };
             symbols.push(self.symbol(&token, format_args!("{name}[{position}]"))?);
         }
         Ok(Sequence::Tokens(symbols.into()))
@@ -155,12 +159,13 @@ impl Alphabet {
         Ok(())
     }
 
+    #[inline(always)]
     fn symbol(&mut self, token: &Bound<PyAny>, name: impl Display) -> PyResult<u32> {
         if self.seen.bytes_are_symbols {
             if self.seen.tokens == 0 {
                 for byte in 0..256_u32 {
                     let number = byte.into_pyobject(token.py())?.into_any();
-                    self.add(hash(&number, &name)?, number, byte);
+                    self.add(hash(&number, &name)?, number, byte)?;
                 }
             }
         } else if let Ok(string) = token.cast::<PyString>() {
@@ -177,31 +182,22 @@ impl Alphabet {
         }
         let hash = hash(token, &name)?;
         for alphabet in std::iter::successors(Some(&*self), |alphabet| alphabet.base.as_deref()) {
-            for (_, known, symbol) in alphabet
-                .tokens
-                .iter_hash(hash)
-                .filter(|entry| entry.0 == hash)
-            {
+            for (known, symbol) in alphabet.tokens.with_hash(hash) {
                 if known.is(token) || token.eq(known)? {
-                    return Ok(*symbol);
+                    return Ok(symbol);
                 }
             }
         }
-        if self.tokens.len() == self.tokens.capacity() {
-            room_for(self.tokens.len(), 64).map_err(raise)?;
-        }
         let symbol = FIRST_TOKEN + self.seen.tokens;
-        self.add(hash, token.clone(), symbol);
-        Ok(symbol)
+        self.add(hash, token.clone(), symbol).map(|()| symbol)
     }
 
-    fn add(&mut self, hash: u64, token: Bound<PyAny>, symbol: u32) {
-        if self.tokens.is_empty() {
-            self.tokens.reserve(56, |entry| entry.0);
-        }
-        self.tokens
-            .insert_unique(hash, (hash, token.unbind(), symbol), |entry| entry.0);
+    #[inline(always)]
+    fn add(&mut self, hash: u64, token: Bound<PyAny>, symbol: u32) -> PyResult<()> {
         self.seen.tokens += 1;
+        self.tokens
+            .insert(hash, token.unbind(), symbol)
+            .map_err(raise)
     }
 }
 
@@ -214,12 +210,10 @@ pub fn immutable(item: Bound<PyAny>) -> PyResult<Bound<PyAny>> {
     Ok(item)
 }
 
-/// Python's hash, mixed, since a small integer is its own.
+#[inline(always)]
 fn hash(token: &Bound<PyAny>, name: &impl Display) -> PyResult<u64> {
     match token.hash() {
-        Ok(hash) => Ok((hash as u64)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            .rotate_left(26)),
+        Ok(hash) => Ok(hash as u64),
         Err(error) if error.is_instance_of::<PyTypeError>(token.py()) => {
             Err(PyTypeError::new_err(format!(
                 "{name} is {}, which is not hashable. Use tuples.",

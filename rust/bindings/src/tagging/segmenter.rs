@@ -63,13 +63,8 @@ impl Segmenter {
         Ok(self.0.knows(code_points(word)?))
     }
 
-    fn tags<'py>(&self, py: Python<'py>, words: Strings) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(
-            py,
-            texts(&words)?
-                .into_iter()
-                .map(|word| self.0.dictionary().tag(word)),
-        )
+    fn tag(&self, word: &Bound<PyString>) -> PyResult<&str> {
+        Ok(self.0.dictionary().tag(code_points(word)?))
     }
 
     fn ends(this: &Bound<Self>, text: &Bound<PyString>) -> PyResult<Vec<usize>> {

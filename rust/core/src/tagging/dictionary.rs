@@ -207,20 +207,22 @@ impl Dictionary {
             });
             counts
         });
-        let count = |key, tag: usize| {
+        let [any, firsts, lasts] =
+            [ANY, (B, first.code), (E, last.code)].map(|key| counts.get(&key));
+        let count = |counts: Option<&Vec<f64>>, tag: usize| {
             counts
-                .get(&key)
                 .and_then(|counts| counts.get(tag))
                 .map_or(0.0, |&count| count)
         };
-        let odds = |&tag: &usize| {
-            let share = |key| (count(key, tag) + 0.1) / (count(ANY, tag) + 500.0);
-            count(ANY, tag) * share((B, first.code)) * share((E, last.code))
+        let odds = |tag: usize| {
+            let share = |counts| (count(counts, tag) + 0.1) / (count(any, tag) + 500.0);
+            (tag, count(any, tag) * share(firsts) * share(lasts))
         };
         let best = (1..self.tags.len())
-            .filter(|tag| odds(tag) > 0.0)
-            .max_by(|a, b| odds(a).total_cmp(&odds(b)));
-        best.map_or("x", |tag| &self.tags[tag])
+            .map(odds)
+            .filter(|&(_, odds)| odds > 0.0)
+            .max_by(|a, b| a.1.total_cmp(&b.1));
+        best.map_or("x", |(tag, _)| &self.tags[tag])
     }
 }
 

@@ -15,6 +15,7 @@ use super::masses::{Balance, Masses};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::parallel::Workers;
+use crate::room::room_for;
 use crate::simd::octet::{self, Octet};
 
 /// If costs span more than this many times `reg`, the exact potentials are the better start.
@@ -22,6 +23,7 @@ const SHARP: f64 = 1000.0;
 /// No log scale changes by more than this in a step, or passes `LARGEST_SCALE` for long.
 const LONGEST_STEP: f64 = 20.0;
 const LARGEST_SCALE: f64 = 100.0;
+const WIDE: usize = 64;
 const MEMORY: usize = 12;
 /// Entries below the exponential of this are zero, since denormal products are slow.
 const NEGLIGIBLE: f64 = -400.0;
@@ -42,7 +44,20 @@ pub fn sinkhorn(
     reg: f64,
     (tolerance, most_passes): (f64, usize),
 ) -> Result<Entropic> {
+    room_for(a.len() + b.len(), 8 * (2 * MEMORY + 16))?;
     let masses = Masses::new(a, b, balance)?;
+    // The search is over the columns' scales, so those should be the fewer.
+    if b.len() > WIDE * a.len() {
+        let stop = (tolerance, most_passes);
+        return sinkhorn(
+            workers,
+            level,
+            &*ground.transposed()?,
+            (b, a, balance),
+            reg,
+            stop,
+        );
+    }
     let shares: Vec<_> = masses
         .units
         .iter()
