@@ -39,6 +39,7 @@ SECTIONS = {
     "mixture": family.short_texts,
     "threads": scaling.threads,
     "size": scaling.size,
+    "start-up": scaling.start_up,
     "streaming": sharding.streaming,
     "shard-quality": sharding.quality,
     "cluster": sharding.cluster,

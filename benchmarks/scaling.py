@@ -3,6 +3,8 @@
 import itertools
 import multiprocessing
 import re
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,7 @@ from pathlib import Path
 from scipy import sparse
 
 from benchmarks.corpora import path, split
-from benchmarks.measuring import alternate, at_level, heading, row, timed
+from benchmarks.measuring import alternate, at_level, duration, heading, row, timed
 from latens.text import Vectorizer, read_corpus
 from latens.topics import LDA, PLSA
 
@@ -105,3 +107,16 @@ def size(grid):
                 f"**{memory['ten'] / memory['one']:.1f}**",
             ),
         )
+
+
+def start_up(grid):
+    """Each in a new process. The import is timed from inside it, and the command from outside."""
+    probe = "import time; t = time.perf_counter(); import latens; print(time.perf_counter() - t)"
+    run = partial(subprocess.run, check=True, capture_output=True)
+    jobs = {
+        "`import latens`": lambda _: (float(run([sys.executable, "-c", probe]).stdout), None),
+        "`latens --help`": lambda _: timed(run, [Path(sys.executable).with_name("latens"), "--help"]),
+    }
+    heading("Starting", "job", "time")
+    for title, seconds in alternate(grid.repeats + 4, **jobs)[0].items():
+        row(title, duration(seconds))

@@ -6,11 +6,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from latens._shards import Shard, Shards
+from latens._checks import thread_count
+from latens._shards import LocalShards, Shard, Shards
 from latens._vocabulary import words_of
 from latens.text import Corpus, Vectorizer
 from latens.text._corpus import check_alike, widened
-from latens.text._sharded_vocabulary import documents_of, firsts_of, fit_vocabulary, with_threads
+from latens.text._documents import Tokenizer
+from latens.text._sharded_vocabulary import (
+    documents_of,
+    firsts_of,
+    fit_vocabulary,
+    split_texts,
+    with_threads,
+)
 from latens.topics._sharded_counts import Rows, ShardedCounts
 
 
@@ -37,6 +45,11 @@ def counts_of(vectorizer: Vectorizer, texts: Any) -> Any:
     shape = len(columns), len(vocabulary)
     moves = sparse.csr_array((np.ones(len(known)), (known, columns[known])), shape)
     return vectorizer._weighted(sparse.csr_matrix(texts.counts @ moves))
+
+
+def spooled(texts: Any, tokenizer: Tokenizer | None, n_jobs: int | None) -> Shards:
+    """The texts in shards on this machine's disk."""
+    return LocalShards([texts], partial(split_texts, tokenizer), thread_count(n_jobs))
 
 
 def learn_sharded_vocabulary(vectorizer: Vectorizer, shards: Shards) -> None:

@@ -8,29 +8,32 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 
 from latens import _export
 from latens._atomic import replacing
-from latens._checks import thread_count, whole_number
-from latens._counting import counts_of, learn_counts, learn_sharded_vocabulary, sharded_counts_of
+from latens._checks import whole_number
+from latens._counting import (
+    counts_of,
+    learn_counts,
+    learn_sharded_vocabulary,
+    sharded_counts_of,
+    spooled,
+)
 from latens._persistent import Persistent
 from latens._ranking import Match, cosines, largest
-from latens._shards import LocalShards, Shards
+from latens._shards import Shards
 from latens._topic_choice import candidates, chosen
-from latens._training_documents import Batch, Documents, DocumentsInMemory, DocumentsInShards
+from latens._training_documents import Batch, documents_of
 from latens._types import AnyPath, Floats, Seed
 from latens._vocabulary import WordVectors, column_of, seed_columns
 from latens.auto._search import Leaderboard
 from latens.text import Corpus, Vectorizer
 from latens.text._batches import batches_of, is_one_batch, parts_of, whole_or_parts
-from latens.text._corpus import concatenate
 from latens.text._documents import Tokenizer
-from latens.text._sharded_vocabulary import split_texts
 from latens.topics import LSA
 from latens.topics._base import TopicEstimator, checkpoint_for
-from latens.topics._on_demand import NoDocumentsError, listed_attributes
+from latens.topics._on_demand import NoDocumentsError, all_shares, listed_attributes
 from latens.topics._probabilistic import ProbabilisticEstimator, mean_score
 from latens.topics._sharded_counts import ShardedCounts
 
@@ -146,9 +149,8 @@ class TopicModel(
     ) -> Floats:
         """`fit(texts).transform(texts)`, reading the texts once."""
         counts = self._fit(partial(self._read, texts), checkpoint_dir)
-        return (
-            self.doc_topic_ if isinstance(counts, ShardedCounts) else self.model_.transform(counts)
-        )
+        is_sharded = isinstance(counts, ShardedCounts)
+        return all_shares(self.model_, counts) if is_sharded else self.model_.transform(counts)
 
     def transform(self, texts: Any) -> Floats:
         """Each document's topic shares."""
@@ -180,7 +182,7 @@ class TopicModel(
     def top_documents(self, topic: int, n: int = 5) -> list[Match]:
         """The positions of the `n` training documents with the largest share of `topic`."""
         column = whole_number("topic", topic, 0, self._n_features_out - 1)
-        return self._documents().best(partial(np.take, indices=[column], axis=1), n)[0]
+        return documents_of(self).best(partial(np.take, indices=[column], axis=1), n)[0]
 
     def similar(self, text: str | Sequence[str], n: int = 10) -> list[Match]:
         """The positions of the `n` training documents whose topics are most like those of `text`.
@@ -191,9 +193,8 @@ class TopicModel(
         if not counts.nnz:
             return []
         [point] = self.model_.transform(counts)
-        return self._documents().best(
-            partial(_likeness, point, not isinstance(self.model_, LSA)), n
-        )[0]
+        likeness = partial(_likeness, point, not isinstance(self.model_, LSA))
+        return documents_of(self).best(likeness, n)[0]
 
     def nearest_words(self, word: str, n: int = 10) -> list[Neighbour]:
         """For LSA, the `n` other words whose vectors have the largest cosine with `word`'s."""
@@ -215,12 +216,11 @@ class TopicModel(
         from latens.report import Report
         from latens.report._contents import contents
 
-        has_documents = (
-            self._fitted_model._sharded or "_is_empty" in vars(self) or texts is not None
-        )
-        report = Report(
-            contents(self, self._documents(texts) if has_documents else None, quote=quote)
-        )
+        try:
+            documents = documents_of(self, texts)
+        except NoDocumentsError:
+            documents = None
+        report = Report(contents(self, documents, quote=quote))
         if path is not None:
             report.save(path)
         return report
@@ -297,38 +297,9 @@ class TopicModel(
     def _n_features_out(self) -> int:
         return len(self.topic_word_)
 
-    def _was_fitted_to(self, corpus: Corpus) -> bool:
-        """Whether some of its documents are clearly nearer their own topics than each other's."""
-        if len(corpus) != len(self.doc_topic_):
-            return False
-        rows = np.flatnonzero(~self._is_empty)[:: len(corpus) // 200 + 1]
-        found = self.model_.transform(sparse.csr_matrix(self._counts(corpus))[rows])
-        likeness = np.array([cosines(self.doc_topic_[rows], row) for row in np.asarray(found)])
-        return bool(1 - likeness.diagonal().mean() <= 0.7 * (1 - likeness.mean()) + 0.01)
-
-    def _documents(self, texts: Any = None) -> Documents:
-        """The training documents. `texts` are theirs, for a model that no longer holds them."""
-        model = self._fitted_model
-        if "_is_empty" in vars(self):
-            corpus = self._corpus if texts is None else concatenate(list(parts_of(texts)))
-            if texts is not None and corpus is not None and not self._was_fitted_to(corpus):
-                raise ValueError(
-                    f"texts are not the {self.n_documents_:,} documents that the model was fitted "
-                    "to, in the same order."
-                )
-            return DocumentsInMemory(
-                Batch(0, model.doc_topic_, self._is_empty, lambda: corpus), self._counts
-            )
-        if texts is not None:
-            shards = self._spool(texts, self.vectorizer_.tokenizer)
-            return DocumentsInShards(model, sharded_counts_of(self.vectorizer_, shards))
-        if model._sharded is None:
-            raise NoDocumentsError
-        return DocumentsInShards(model, model._sharded)
-
     def _table(self, texts: Any) -> Iterator[tuple[Sequence[str], Floats]]:
         if texts is None:
-            yield from self._documents().each(Batch.table)
+            yield from documents_of(self).each(Batch.table)
             return
         first = 0
         for batch in self._batches(texts if isinstance(texts, Corpus) else parts_of(texts)):
@@ -337,10 +308,7 @@ class TopicModel(
 
     def _read(self, texts: Any, tokenizer: Tokenizer | None) -> Corpus | Shards:
         found = whole_or_parts(texts)
-        return found if isinstance(found, Corpus) else self._spool(found, tokenizer)
-
-    def _spool(self, texts: Any, tokenizer: Tokenizer | None) -> Shards:
-        return LocalShards([texts], partial(split_texts, tokenizer), thread_count(self.n_jobs))
+        return found if isinstance(found, Corpus) else spooled(found, tokenizer, self.n_jobs)
 
     def _fit(
         self, read: Callable[[Tokenizer | None], Corpus | Shards], checkpoint_dir: AnyPath | None

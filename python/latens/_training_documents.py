@@ -4,19 +4,26 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from latens._ranking import Match, best_matches
+from latens._counting import sharded_counts_of, spooled
+from latens._ranking import Match, best_matches, cosines
 from latens._shards import Shard
 from latens._types import Floats
 from latens.text import Corpus
+from latens.text._batches import parts_of
+from latens.text._corpus import concatenate
 from latens.text._sharded_vocabulary import firsts_of
 from latens.topics._base import TopicEstimator
-from latens.topics._on_demand import infer_shares, shares_of
+from latens.topics._on_demand import NoDocumentsError, infer_shares, shares_of
 from latens.topics._sharded_counts import ShardedCounts
+
+if TYPE_CHECKING:
+    from latens._topic_model import TopicModel
 
 Result = TypeVar("Result")
 
@@ -89,6 +96,36 @@ class DocumentsInShards(Documents):
 
     def counts(self) -> Any:
         return self._counts.sample.matrix()
+
+
+def documents_of(model: "TopicModel", texts: Any = None) -> Documents:
+    """The training documents. `texts` are theirs, for a model that no longer holds them."""
+    estimator = model._fitted_model
+    if "_is_empty" in vars(model):
+        corpus = model._corpus if texts is None else _checked_corpus(model, texts)
+        batch = Batch(0, estimator.doc_topic_, model._is_empty, lambda: corpus)
+        return DocumentsInMemory(batch, model._counts)
+    if texts is not None:
+        shards = spooled(texts, model.vectorizer_.tokenizer, model.n_jobs)
+        return DocumentsInShards(estimator, sharded_counts_of(model.vectorizer_, shards))
+    if estimator._sharded is None:
+        raise NoDocumentsError
+    return DocumentsInShards(estimator, estimator._sharded)
+
+
+def _checked_corpus(model: "TopicModel", texts: Any) -> Corpus:
+    """Some of its documents must be clearly nearer their own topics than each other's."""
+    corpus = concatenate(list(parts_of(texts)))
+    if len(corpus) == model.n_documents_:
+        rows = np.flatnonzero(~model._is_empty)[:: len(corpus) // 200 + 1]
+        found = model.model_.transform(sparse.csr_matrix(model._counts(corpus))[rows])
+        likeness = np.array([cosines(model.doc_topic_[rows], row) for row in np.asarray(found)])
+        if 1 - likeness.diagonal().mean() <= 0.7 * (1 - likeness.mean()) + 0.01:
+            return corpus
+    raise ValueError(
+        f"texts are not the {model.n_documents_:,} documents that the model was fitted to, in the "
+        "same order."
+    )
 
 
 class _Best:

@@ -163,6 +163,13 @@ def test_one_accent_in_a_long_file_is_read_as_cp1252(tmp_path):
         assert read_corpus(tmp_path / "a.txt").texts == texts
 
 
+@pytest.mark.parametrize(("header", "encoding"), [("日期,温度", "gb18030"), ("日期,溫度", "big5")])
+def test_one_line_of_chinese_in_a_long_file_is_read(tmp_path, header, encoding):
+    texts = [header, *(f"{number % 2},0.{number}" for number in range(2000))]
+    (tmp_path / "a.txt").write_text("\n".join(texts), encoding)
+    assert read_corpus(tmp_path / "a.txt").texts == texts
+
+
 def test_what_windows_and_other_programs_leave_in_a_folder_is_passed_over(write, tmp_path):
     for name in "in/sky/a.txt", "in/desktop.ini", "in/sky/~$a.docx":
         write(name, "rain")

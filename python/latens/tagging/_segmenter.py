@@ -188,6 +188,7 @@ def _word_spans(pieces: list[str]) -> dict[tuple[int, int], str]:
 
 
 def _read(path: "AnyPath", encoding: str | None) -> str:
-    from latens.text._files import CHINESE_ENCODINGS, read_text
+    from latens.text._decoding import CHINESE_ENCODINGS
+    from latens.text._files import read_text
 
     return read_text(Path(path), encoding, CHINESE_ENCODINGS)

@@ -1,16 +1,16 @@
 """From a file to its text."""
 
-import codecs
 import contextlib
 import gzip
 import io
+import itertools
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import chardet
-
+from latens.text._decoding import CHINESE_ENCODINGS, USUAL_ENCODINGS, Candidates, Decoder
 from latens.text._workbooks import sheet_text, workbook_of
 
 CHUNK_BYTES = 1 << 20
@@ -20,23 +20,6 @@ LONGEST_LINE = 1 << 28
 # Bytes of a file that is read whole, once it is decompressed.
 LARGEST_FILE = 1 << 31
 GZIP_MAGIC = b"\x1f\x8b"
-UNICODE_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Among all that chardet knows, one or two accents are too often taken for a rare code page.
-USUAL_ENCODINGS = (
-    *UNICODE_ENCODINGS,
-    *(f"cp{number}" for number in (*range(1250, 1258), 866, 874, 932, 949)),
-    *("ascii", "gb18030", "big5hkscs", "euc_jis_2004", "iso2022_jp_2", "koi8-r", "iso8859-2"),
-)
-# A line or two of Chinese could pass for many things, unless the choice is narrowed to these.
-CHINESE_ENCODINGS = (*UNICODE_ENCODINGS, "gb18030", "big5hkscs", "cp1252")
-# Below this, chardet has seen too few accents to tell one code page from another.
-LEAST_CONFIDENCE = 0.03
-
-Candidates = tuple[str, ...] | None
-
-
-class NotTextError(ValueError):
-    """The file is binary."""
 
 
 class Chunk(NamedTuple):
@@ -56,7 +39,7 @@ def decompressed(file: io.BufferedReader, name: str) -> Iterator[io.BufferedIOBa
         raise ValueError(f"{name} is a damaged gzip file: {error}.") from None
 
 
-def read_text(path: Path, encoding: str | None, candidates: Candidates = None) -> str:
+def read_text(path: Path, encoding: str | None, candidates: Candidates = USUAL_ENCODINGS) -> str:
     """The decompressed, decoded content, with every line ending as a newline."""
     return "".join(text for text, _ in _decoded_blocks(path, encoding, candidates, WHOLE))
 
@@ -64,7 +47,7 @@ def read_text(path: Path, encoding: str | None, candidates: Candidates = None) -
 def read_chunks(path: Path, encoding: str | None, size: int) -> Iterator[Chunk]:
     """What `read_text` gives, from about `size` bytes at a time."""
     held, line = "", 1
-    for text, is_last in _decoded_blocks(path, encoding, None, size):
+    for text, is_last in _decoded_blocks(path, encoding, USUAL_ENCODINGS, size):
         held += text
         cut = len(held) if is_last else held.rfind("\n", 0, len(held.rstrip())) + 1
         if cut or is_last:
@@ -122,104 +105,28 @@ def _read_whole(stream: io.BufferedIOBase, path: Path) -> bytes:
 def _decoded_blocks(
     path: Path, encoding: str | None, candidates: Candidates, size: int
 ) -> Iterator[tuple[str, bool]]:
-    """With whether each is the last. The encoding is judged by the first that is not ASCII."""
-    name, decoder, offset, is_last = str(path), None, 0, False
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    encoding = "utf-8" if workbook_of(path) else encoding
+    """With whether each is the last."""
+    decoder = Decoder(str(path), "utf-8" if workbook_of(path) else encoding, candidates)
     with opened(path) as stream:
+        is_last = False
         while not is_last:
             block = _read_whole(stream, path) if size == WHOLE else stream.read(size)
             is_last = size == WHOLE or len(block) < size
-            if decoder is None and (not offset or not block.isascii()):
-                # A character that is cut in two would count against its encoding.
-                whole_lines = block if is_last else block[: block.rfind(b"\n") + 1] or block
-                judged = _decoder(name, whole_lines, encoding, candidates)
-                is_settled = encoding or not block.isascii() or b"\0" in block or b"\x1b" in block
-                decoder = judged if is_settled else None
-            text = (
-                _decode(name, decoder, block, offset, is_last=is_last)
-                if decoder
-                else block.decode()
-            )
-            yield newlines.decode(text if offset else text.removeprefix("\ufeff"), is_last), is_last
-            offset += len(block)
+            yield decoder.decode(block, is_last=is_last), is_last
 
 
 def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None) -> Iterator[list[str]]:
-    """Batches of lines as they arrive. The encoding is judged by the first that is not ASCII."""
-    decoder, offset, unfinished, length = None, 0, [""], 0
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    while True:
-        chunk = stream.read1(CHUNK_BYTES)
-        if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
-            decoder = _decoder(name, chunk, encoding, CHINESE_ENCODINGS)
-        text = (
-            _decode(name, decoder, chunk, offset, is_last=not chunk) if decoder else chunk.decode()
-        )
-        *lines, rest = newlines.decode(
-            text if offset else text.removeprefix("\ufeff"), not chunk
-        ).split("\n")
+    """Batches of lines as they arrive."""
+    decoder, unfinished, length = Decoder(name, encoding, CHINESE_ENCODINGS), [""], 0
+    for block in itertools.chain(iter(partial(stream.read1, CHUNK_BYTES), b""), [b""]):
+        *lines, rest = decoder.decode(block, is_last=not block).split("\n")
         if lines:
-            lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+            lines[0], unfinished, length = "".join([*unfinished, lines[0]]), [], 0
             yield lines
         unfinished.append(rest)
-        length = len(rest) + (0 if lines else length)
-        _check_line(name, length)
-        offset += len(chunk)
-        if not chunk:
-            break
+        _check_line(name, length := length + len(rest))
     if last := "".join(unfinished):
         yield [last]
-
-
-def detected_encoding(sample: bytes, candidates: Candidates = None) -> str | None:
-    """None if it is not text."""
-    found = chardet.detect(
-        sample,
-        max_bytes=len(sample) + 1,
-        prefer_superset=True,
-        include_encodings=candidates or USUAL_ENCODINGS,
-        no_match_encoding="utf-8" if candidates else "cp1252",
-    )
-    return (
-        "cp1252"
-        if found["encoding"] and found["confidence"] < LEAST_CONFIDENCE
-        else found["encoding"]
-    )
-
-
-def _decoder(
-    name: str, sample: bytes, encoding: str | None, candidates: Candidates
-) -> tuple[str, codecs.IncrementalDecoder]:
-    encoding = encoding or detected_encoding(sample, candidates)
-    if encoding is None:
-        raise NotTextError(
-            f"{name} is not a text file. Save it as text, CSV or .xlsx; or, if it is text, "
-            "give its encoding (--encoding)."
-        )
-    try:
-        "".encode(encoding)  # refuses codecs such as base64, which are not for text
-        return encoding, codecs.getincrementaldecoder(encoding)()
-    except LookupError:
-        raise ValueError(f"encoding {encoding!r} is unknown. Try utf-8 or cp1252.") from None
-
-
-def _decode(
-    name: str,
-    decoder: tuple[str, codecs.IncrementalDecoder],
-    chunk: bytes,
-    offset: int,
-    *,
-    is_last: bool,
-) -> str:
-    try:
-        return decoder[1].decode(chunk, is_last)
-    except UnicodeError as error:
-        position = offset + getattr(error, "start", 0)
-        raise ValueError(
-            f"{name} is not valid {decoder[0]} at byte {position:,}. "
-            "Name its real encoding (--encoding)."
-        ) from None
 
 
 def split_lines(text: str) -> list[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from latens.text._corpus import Corpus
-from latens.text._files import NotTextError, detected_encoding, opened, read_text
+from latens.text._decoding import NotTextError, detected_encoding
+from latens.text._files import opened, read_text
 from latens.text._paths import visible_files
 from latens.text._workbooks import workbook_of
 
