@@ -115,7 +115,9 @@ def start_up(grid):
     run = partial(subprocess.run, check=True, capture_output=True)
     jobs = {
         "`import latens`": lambda _: (float(run([sys.executable, "-c", probe]).stdout), None),
-        "`latens --help`": lambda _: timed(run, [Path(sys.executable).with_name("latens"), "--help"]),
+        "`latens --help`": lambda _: timed(
+            run, [Path(sys.executable).with_name("latens"), "--help"]
+        ),
     }
     heading("Starting", "job", "time")
     for title, seconds in alternate(grid.repeats + 4, **jobs)[0].items():

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from itertools import islice
 from typing import TypeAlias
 
 import chardet
@@ -19,6 +20,7 @@ USUAL_ENCODINGS = (
 CHINESE_ENCODINGS = (*UNICODE_ENCODINGS, "gb18030", "big5hkscs", "cp1252")
 # Below this, chardet has seen too few accents to tell one code page from another.
 LEAST_CONFIDENCE = 0.03
+FEW_LINES = 200
 
 
 class NotTextError(ValueError):
@@ -27,6 +29,7 @@ class NotTextError(ValueError):
 
 def detected_encoding(sample: bytes, candidates: Candidates = USUAL_ENCODINGS) -> str | None:
     """None if it is not text."""
+    sample = _telling_lines(sample)
     found = chardet.detect(
         sample,
         max_bytes=len(sample) + 1,
@@ -37,6 +40,18 @@ def detected_encoding(sample: bytes, candidates: Candidates = USUAL_ENCODINGS) -
     is_east_asian = found["language"] in ("zh", "ja", "ko")
     is_guess = found["confidence"] < LEAST_CONFIDENCE and not is_east_asian
     return "cp1252" if found["encoding"] and is_guess else found["encoding"]
+
+
+def _telling_lines(sample: bytes) -> bytes:
+    """A header's few characters would count for nothing among thousands of lines of numbers."""
+    if b"\0" in sample:  # binary, or UTF-16, which has no lines yet
+        return sample
+    lines = sample.split(b"\n")
+    rows = list(islice((row for row, line in enumerate(lines) if not line.isascii()), FEW_LINES))
+    if not 0 < len(rows) < FEW_LINES:
+        return sample
+    near = sorted({max(row + step, 0) for row in rows for step in range(-2, 3)})
+    return b"\n".join(lines[row] for row in near if row < len(lines))
 
 
 class Decoder:
