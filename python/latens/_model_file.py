@@ -32,7 +32,8 @@ def read(path: AnyPath) -> tuple[Any, Arrays]:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {})[METADATA_KEY])
             is_newer = header["format"] > FORMAT
-            arrays = {} if is_newer else file.get_tensors()
+            names = [] if is_newer else file.keys()
+            arrays = {name: file.get_tensor(name) for name in names}
             checksum = None if is_newer else header.pop("sha256")
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise ValueError(

@@ -30,6 +30,8 @@ def assert_same(name, *arguments, **options):
     with warnings.catch_warnings(action="ignore"):
         found = getattr(metrics, name)(*arguments, **options)
         expected = getattr(theirs, name)(*arguments, **options)
+    if name == "roc_curve":  # scikit-learn 1.6 leaves thresholds in 32 bits, and later ones do not
+        expected = *expected[:2], expected[2].astype(float)
     for ours, true in zip(
         *((r if isinstance(r, tuple) else [r]) for r in (found, expected)), strict=True
     ):

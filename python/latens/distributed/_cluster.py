@@ -4,6 +4,8 @@ Each worker has a `Site`, and every task is pinned to the worker whose shards it
 recovery would run the whole fit again, so when a worker is lost, its sources are read by others.
 """
 
+from __future__ import annotations  # older versions of Dask have no generic Future
+
 import logging
 import time
 import uuid
