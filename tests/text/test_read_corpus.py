@@ -156,6 +156,12 @@ def test_a_cell_that_could_be_a_header_does_not_hide_those_above_it(write):
     assert read_corpus(path, text_column=0).texts == ["image", "text", "video"]
 
 
+@pytest.mark.parametrize("codes", [["id", "en"], ["en", "id"]])
+def test_a_row_that_begins_with_id_is_not_taken_for_the_header(write, codes):
+    path = write("t.csv", "code,language\n" + "".join(f"{code},Indonesian\n" for code in codes))
+    assert read_corpus(path, text_column=0).texts == codes
+
+
 def test_one_accent_in_a_long_file_is_read_as_cp1252(tmp_path):
     for word in "café", "it’s", "Straße", "naïve":
         texts = [f"{number} ok" for number in range(2000)] + [word]

@@ -165,7 +165,9 @@ def _is_below_title(row: list[str], above: list[list[str]]) -> bool:
             names, TEXT_NAMES
         )
     if len(names) <= max(map(len, titles)):
-        return _names_text(names[:1], ID_NAMES)
+        # Below a row that could be the header, "id" may be data, such as a language's code.
+        is_title = len(titles) == 1 and not all(map(NAME.fullmatch, titles[0]))
+        return is_title and _names_text(names[:1], ID_NAMES)
     is_one_cell_each = all(len(title) <= 1 for title in titles) and len(names) == len(row)
     is_padded = len(above[0]) > 1 and bool(above[0][0])
     return _names_text(names, USUAL_NAMES) or (is_one_cell_each and (is_phrase or is_padded))
