@@ -153,3 +153,12 @@ def test_empty_lists():
 def test_bad_input_is_explained(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_far_query_among_long_lines_finds_what_a_scan_would():
+    rng = np.random.default_rng(0)
+    letters = list("abcdefghijklmnopqrstuvwxyz")
+    lines = ["".join(rng.choice(letters, length)) for length in rng.integers(20, 150, 420)]
+    queries, choices = lines[:20], lines[20:]
+    found = [[match.position for match in top] for top in Index(choices).nearest_many(queries, 3)]
+    assert found == np.argsort(cdist(queries, choices), stable=True)[:, :3].tolist()

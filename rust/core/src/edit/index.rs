@@ -20,6 +20,8 @@ use crate::text::Text;
 const FEWEST_CANDIDATES: usize = 24;
 /// A search looks for more room whenever it has found this many more.
 const HITS_A_LOOK: usize = 1 << 14;
+/// In symbols of the query that a string lacks.
+const FAR: usize = 8;
 const MOST_HITS: usize = 200_000_000;
 const TOO_MANY_HITS: &str = "There are more than 200 million matches. Lower max_distance or k.";
 const TASK_STEPS: usize = 1 << 24;
@@ -235,7 +237,13 @@ impl Index {
             } else {
                 bound
             };
-            let end = (lacking + 1..=features.len())
+            // Far from the query, single steps would cost more than the distances that they spare.
+            let stride = if lacking >= FAR && measure.limit.is_finite() {
+                lacking
+            } else {
+                1
+            };
+            let end = (lacking + stride..=features.len())
                 .find(|&lacking| least(measure, group, lacking) > horizon)
                 .unwrap_or(features.len() + 1);
             tally::select(
