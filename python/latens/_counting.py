@@ -13,11 +13,10 @@ from latens.text import Corpus, Vectorizer
 from latens.text._corpus import check_alike, widened
 from latens.text._documents import Tokenizer
 from latens.text._sharded_vocabulary import (
-    documents_of,
+    documents_in,
     firsts_of,
     fit_vocabulary,
     split_texts,
-    with_threads,
 )
 from latens.topics._sharded_counts import Rows, ShardedCounts
 
@@ -104,5 +103,5 @@ def _in_documents(n_words: int, shard: Shard) -> Any:
 
 
 def _count(vectorizer: Vectorizer, shard: Shard) -> None:
-    documents = shard["corpus"] if shard["outline"].texts is None else documents_of(shard)
-    shard["rows"] = Rows.of(counts_of(with_threads(vectorizer, shard), documents), signed=False)
+    documents = shard["corpus"] if shard["outline"].texts is None else documents_in(shard)
+    shard["rows"] = Rows.of(counts_of(shard.with_threads(vectorizer), documents), signed=False)

@@ -1,11 +1,12 @@
 """The shards that one process holds."""
 
+import copy
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from latens import _core
 from latens._shards._scratch import Scratch
@@ -16,6 +17,7 @@ Key: TypeAlias = tuple[int, int]
 # Cuts a source into shards, each given as its first values by name. The value "mark" is a small
 # one that would differ if the source gave other data.
 Split: TypeAlias = Callable[[Any], Iterable[Mapping[str, Any]]]
+Estimator = TypeVar("Estimator")
 
 # Working on several shards at once hides the time that each takes to load, but takes memory.
 SHARDS_AT_ONCE = 4
@@ -49,6 +51,12 @@ class Shard:
 
     def __setitem__(self, name: str, value: object) -> None:
         self._site.file(name).put(self._key, value)
+
+    def with_threads(self, estimator: Estimator) -> Estimator:
+        """A copy that keeps to this shard's threads; other shards share the original."""
+        own = copy.copy(estimator)
+        vars(own)["n_jobs"] = self.threads
+        return own
 
     def held(self, name: str) -> Any:
         """What `hold` has taken, or None."""

@@ -4,7 +4,6 @@ Each shard lists its terms in the order of their 64-bit digests. The lists are t
 range of digests at a time, and only the terms that are kept are ever spelled out together.
 """
 
-import copy
 import itertools
 import math
 from collections import Counter
@@ -40,19 +39,13 @@ def split_texts(tokenizer: Tokenizer | None, texts: Any) -> Iterator[dict[str, A
         yield shard
 
 
-def documents_of(shard: Shard) -> list[Any]:
+def documents_in(shard: Shard) -> list[Any]:
     return as_documents(shard["tokens" if "tokens" in shard else "corpus"])
 
 
 def firsts_of(shards: Shards) -> list[int]:
     """The position of each shard's first document, and then the number of them all."""
     return list(itertools.accumulate(shards.map(itemgetter("size")), initial=0))
-
-
-def with_threads(vectorizer: Vectorizer, shard: Shard) -> Vectorizer:
-    own = copy.copy(vectorizer)
-    own.n_jobs = shard.threads
-    return own
 
 
 def fit_vocabulary(vectorizer: Vectorizer, shards: Shards) -> None:
@@ -141,8 +134,8 @@ def _sample(firsts: list[int], shard: Shard) -> list[Any]:
 
 
 def _list_terms(vectorizer: Vectorizer, stop_words: frozenset[str], shard: Shard) -> None:
-    documents = documents_of(shard)
-    census = with_threads(vectorizer, shard)._count(documents, stop_words)
+    documents = documents_in(shard)
+    census = shard.with_threads(vectorizer)._count(documents, stop_words)
     terms = census.terms()
     digests = _core.digest_terms(terms)
     frequencies = np.array([census.document_frequencies(), census.token_frequencies()], np.int64)

@@ -1,6 +1,5 @@
 """What a fit over shards does not keep in memory: a row for each document."""
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -71,8 +70,7 @@ def length_shares(_: "TopicEstimator", counts: ShardedCounts) -> Floats:
 
 def _keep_shares(model: "TopicEstimator", shard: Shard) -> None:
     if "shares" not in shard:
-        own = copy.copy(model)
-        own.n_jobs = shard.threads
+        own = shard.with_threads(model)
         own.__dict__.pop("feature_names_in_", None)
         shard["shares"] = own.transform(shard["rows"].matrix())
 
